@@ -1,0 +1,85 @@
+// Package table reads and writes tables as compact typed columns.
+//
+// It reads CSV, TSV, JSON Lines, Parquet and xlsx, plain or gzipped, as people and their tools
+// save them. The separator, the header row, and each column's date layout and number convention
+// are found from the data. Where the data cannot settle one of them, reading stops with an [Error]
+// that names the option to set.
+package table
+
+import (
+	"fmt"
+	"sort"
+)
+
+// Table is a set of columns of equal length.
+type Table struct {
+	Columns []Column
+	// Source names the file that the table was read from.
+	Source string
+	// Notes say what the reader skipped or assumed.
+	Notes []string
+
+	lines lineIndex
+}
+
+// New returns a table of the given columns, which it does not copy.
+func New(columns ...Column) *Table { return &Table{Columns: columns} }
+
+// Len returns the number of rows.
+func (t *Table) Len() int {
+	if len(t.Columns) == 0 {
+		return 0
+	}
+	return t.Columns[0].Len()
+}
+
+// Column returns the column of that name, or nil.
+func (t *Table) Column(name string) *Column {
+	for i := range t.Columns {
+		if t.Columns[i].Name == name {
+			return &t.Columns[i]
+		}
+	}
+	return nil
+}
+
+// Line returns the line of the source, counted from 1, on which a row, counted from 0, starts.
+func (t *Table) Line(row int) int { return t.lines.line(row) }
+
+// ErrorAt returns an error about one cell, for checks that are made after reading.
+func (t *Table) ErrorAt(row int, column, problem, mend string) *Error {
+	err := &Error{File: t.Source, Line: t.Line(row), Column: column, Problem: problem, Mend: mend}
+	if c := t.Column(column); c != nil {
+		err.Value = c.Text(row)
+	}
+	return err
+}
+
+func (t *Table) checkLengths() error {
+	for i := range t.Columns {
+		if c := &t.Columns[i]; c.Len() != t.Len() {
+			return fmt.Errorf("column %q has %d rows, but column %q has %d", c.Name, c.Len(), t.Columns[0].Name, t.Len())
+		}
+	}
+	return nil
+}
+
+// lineIndex maps rows to lines. It holds only the rows that do not follow on the next line.
+type lineIndex []lineJump
+
+type lineJump struct{ row, line int }
+
+func (index *lineIndex) add(row, line int) {
+	if n := len(*index); n == 0 || (*index)[n-1].line-(*index)[n-1].row != line-row {
+		*index = append(*index, lineJump{row, line})
+	}
+}
+
+func (index *lineIndex) line(row int) int {
+	jumps := *index
+	after := sort.Search(len(jumps), func(i int) bool { return jumps[i].row > row })
+	if after == 0 {
+		return row + 1
+	}
+	return jumps[after-1].line + row - jumps[after-1].row
+}
