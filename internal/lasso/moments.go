@@ -1,0 +1,107 @@
+package lasso
+
+import (
+	"context"
+	"slices"
+
+	"github.com/habitcast/habitcast/internal/shard"
+	"github.com/habitcast/habitcast/internal/vec"
+)
+
+// Spread holds weighted sums of features and of their products.
+type Spread struct {
+	Mass     float64
+	Features []float64
+	Products []float64 // row after row; both triangles
+}
+
+// NewSpread returns empty sums over the given number of features.
+func NewSpread(features int) Spread {
+	return Spread{Features: make([]float64, features), Products: make([]float64, features*features)}
+}
+
+// Add adds other sums to these.
+func (s *Spread) Add(other Spread) {
+	if s.Features == nil && other.Features != nil {
+		*s = NewSpread(len(other.Features))
+	}
+	if other.Features != nil {
+		s.Mass += other.Mass
+		vec.Axpy(s.Features, 1, other.Features)
+		vec.Axpy(s.Products, 1, other.Products)
+	}
+}
+
+// Covariance returns the weighted covariance matrix of the features.
+func (s Spread) Covariance() []float64 {
+	n, covariance := len(s.Features), make([]float64, len(s.Products))
+	if s.Mass > 0 {
+		vec.Axpy(covariance, 1/s.Mass, s.Products)
+		for i, sum := range s.Features {
+			vec.Axpy(covariance[i*n:(i+1)*n], -sum/s.Mass/s.Mass, s.Features)
+		}
+	}
+	return covariance
+}
+
+// moments are sums over rows, each weighted by its expected count τ exp(w·x).
+type moments struct {
+	Mass      float64
+	Features  []float64
+	Curvature Spread // from a sample of the blocks
+}
+
+// momentsPass computes the moments of a shard at several weight vectors.
+type momentsPass struct {
+	Weights   [][]float64
+	Strides   []int // for each vector, which blocks give curvature; see SampleStride
+	Gradients bool  // whether Features is wanted
+}
+
+// leastSampledBlocks keeps a small shard from giving curvature from one block alone.
+const leastSampledBlocks = 4
+
+// Run implements shard.Pass.
+func (p momentsPass) Run(_ context.Context, blocks []Block) ([]moments, error) {
+	results := make([]moments, len(p.Weights))
+	var batches []*Batch
+	for weights := range slices.Chunk(p.Weights, vec.Lanes) {
+		batches = append(batches, NewBatch(weights))
+	}
+	for _, block := range blocks {
+		for _, batch := range batches {
+			block.addMoments(batch, p.Gradients)
+		}
+	}
+	for i := range results {
+		results[i].Mass, results[i].Features = batches[i/vec.Lanes].Sums(i % vec.Lanes)
+		if p.Strides[i] > 0 {
+			stride := max(1, min(p.Strides[i], len(blocks)/leastSampledBlocks))
+			results[i].Curvature = sampleCurvature(blocks, stride, p.Weights[i])
+		}
+	}
+	return results, nil
+}
+
+func sampleCurvature(blocks []Block, stride int, weights []float64) Spread {
+	batch := NewBatch([][]float64{weights})
+	for i := 0; i < len(blocks); i += stride {
+		blocks[i].addCurvature(batch)
+	}
+	return batch.Spread()
+}
+
+func sumMoments(ctx context.Context, shards shard.Source[[]Block], pass momentsPass) ([]moments, error) {
+	sums := make([]moments, len(pass.Weights))
+	for i, weights := range pass.Weights {
+		sums[i].Features = make([]float64, len(weights))
+	}
+	err := shard.Fold(ctx, shards, pass, func(results []moments) {
+		for i, result := range results {
+			sums[i].Mass += result.Mass
+			vec.Axpy(sums[i].Features, 1, result.Features)
+			sums[i].Curvature.Add(result.Curvature)
+		}
+	})
+	return sums, err
+}
