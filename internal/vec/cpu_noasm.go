@@ -1,0 +1,5 @@
+//go:build !(amd64 && !noasm)
+
+package vec
+
+func bestSet() kernelSet { return setGo }
