@@ -48,14 +48,14 @@ type scale struct {
 }
 
 // drawable bounds values so that differences between them stay finite.
-const drawable = 1e300
+const drawable = 1e100
 
 func (a Axis) transform(value float64) float64 {
-	if a.Log {
-		value = math.Log10(value)
-	}
-	if math.Abs(value) > drawable {
+	switch {
+	case math.Abs(value) > drawable || (a.Log && value < 1/drawable):
 		return math.NaN()
+	case a.Log:
+		return math.Log10(value)
 	}
 	return value
 }

@@ -103,6 +103,8 @@ func TestNumbersInProse(t *testing.T) {
 	}
 }
 
+var notFinite = regexp.MustCompile(`(NaN|Inf).{0,40}`)
+
 func TestAnyNumbersDrawCleanly(t *testing.T) {
 	value := rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{0, 1, math.NaN(), math.Inf(1), math.Inf(-1), math.MaxFloat64, 5e-324}))
 	values := rapid.SliceOfN(value, 0, 4)
@@ -119,8 +121,8 @@ func TestAnyNumbersDrawCleanly(t *testing.T) {
 			Guides: []Guide{{Direction(rapid.IntRange(0, 2).Draw(t, "direction")), value.Draw(t, "at"), "guide"}},
 		}
 		list := BarList{Axis: chart.X, Items: []Item{{Value: value.Draw(t, "value"), Low: value.Draw(t, "from"), High: value.Draw(t, "to")}}}
-		if html := render(t, pageOf(chart, list)); strings.Contains(html, "NaN") || strings.Contains(html, "Inf") {
-			t.Fatal(html[strings.Index(html, "<figure>"):])
+		if found := notFinite.FindString(render(t, pageOf(chart, list))); found != "" {
+			t.Fatal(found)
 		}
 	})
 }
