@@ -94,24 +94,43 @@ func (b *Batch) Rates(block *Steps) vec.Matrix {
 	return rates
 }
 
-func (s *Steps) addMoments(batch *Batch, gradients bool) {
-	sums := batch.Rates(s)
-	vec.SuffixSums(sums, s.Exposures)
-	for lane, mass := range sums.Row(0) {
-		batch.masses[lane] += mass
+// AddFeatures adds each row's features, weighted in each lane, given the suffix sums of those weights.
+func (b *Batch) AddFeatures(block *Steps, suffixSums vec.Matrix) {
+	b.addMasses(suffixSums)
+	vec.AddStepsTMul(b.laneSums, block.Steps, suffixSums)
+}
+
+// AddProducts is AddFeatures for a batch of one, with the products of features too.
+func (b *Batch) AddProducts(block *Steps, suffixSums vec.Matrix) {
+	if n := b.lanes.Rows; b.halves.Data == nil {
+		b.halves, b.row = vec.NewMatrix(n, n), make([]float64, n)
 	}
-	if gradients {
-		vec.AddStepsTMul(batch.laneSums, s.Steps, sums)
+	b.AddFeatures(block, suffixSums)
+	vec.AddStepsGram(b.halves, block.Steps, suffixSums.Data, b.row)
+}
+
+func (b *Batch) addMasses(suffixSums vec.Matrix) {
+	for lane, mass := range suffixSums.Row(0) {
+		b.masses[lane] += mass
 	}
 }
 
-func (s *Steps) addCurvature(batch *Batch) {
-	if n := batch.lanes.Rows; batch.halves.Data == nil {
-		batch.halves, batch.row = vec.NewMatrix(n, n), make([]float64, n)
-	}
-	s.addMoments(batch, true)
-	vec.AddStepsGram(batch.halves, s.Steps, batch.scratch, batch.row)
+// expected returns the suffix sums of the rows' expected counts.
+func (s *Steps) expected(batch *Batch) vec.Matrix {
+	sums := batch.Rates(s)
+	vec.SuffixSums(sums, s.Exposures)
+	return sums
 }
+
+func (s *Steps) addMoments(batch *Batch, gradients bool) {
+	if gradients {
+		batch.AddFeatures(s, s.expected(batch))
+	} else {
+		batch.addMasses(s.expected(batch))
+	}
+}
+
+func (s *Steps) addCurvature(batch *Batch) { batch.AddProducts(s, s.expected(batch)) }
 
 // Dense is a block of rows that are stored whole.
 type Dense struct {

@@ -47,21 +47,31 @@ type Fit struct {
 	Violation float64
 	Converged bool
 	Passes    int
+	Hessian   []float64 // the search's last estimate
 }
 
 // DefaultTolerance is the violation at which a fit stops.
 const DefaultTolerance = 1e-4
 
+// Task is a target and the way its weights are penalised.
+type Task struct {
+	Target int
+	// Factors multiply the penalty of each weight: 0 frees it, and +Inf holds it at zero. Nil means ones.
+	Factors []float64
+}
+
 // Path is a series of fits for one target.
 type Path struct {
-	Target int
+	Task
 	// Penalties are positive and falling.
 	Penalties []float64
 	// Relative makes Penalties shares of the smallest penalty that keeps all weights at zero.
-	// It needs Start to be nil.
+	// It needs a Start at which all penalised weights are zero.
 	Relative bool
 	// Start holds the first weights. Nil means zeros.
 	Start []float64
+	// Hessian, if set, is curvature near Start, which saves taking it again.
+	Hessian []float64
 	// Tolerance is the violation to reach. Zero means DefaultTolerance.
 	Tolerance float64
 	// Continue, if set, sees each fit in order, and ends the path by returning false.
@@ -108,6 +118,9 @@ func startWalks(ctx context.Context, loss Loss, paths []Path) ([]*walk, error) {
 	for i, path := range paths {
 		queries[i] = Query{Target: path.Target, Weights: make([]float64, loss.Size()), Effort: 1}
 		copy(queries[i].Weights, path.Start)
+		if path.Hessian != nil {
+			queries[i].Effort = 0
+		}
 	}
 	points, err := loss.Evaluate(ctx, queries)
 	if err != nil {

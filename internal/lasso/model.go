@@ -19,14 +19,14 @@ const (
 // quadraticModel is g·d + ½ dᵀH d + penalty·|w + d|₁, the objective near the weights w.
 type quadraticModel struct {
 	hessian vec.Matrix
-	penalty float64
+	penalty penalty
 	x       []float64 // w + d
 	slope   []float64 // g + H d
 }
 
 // minimiseModel returns the weights that minimise the quadratic model. Coordinate descent finds
 // which weights are not zero; it crawls on nested windows, so exact solves on those weights finish.
-func minimiseModel(hessian, gradient, weights, guess []float64, penalty, tolerance float64) []float64 {
+func minimiseModel(hessian, gradient, weights, guess []float64, penalty penalty, tolerance float64) []float64 {
 	n := len(weights)
 	m := quadraticModel{vec.View(n, n, slices.Clone(hessian)), penalty, slices.Clone(weights), slices.Clone(gradient)}
 	largest := math.SmallestNonzeroFloat32
@@ -40,7 +40,7 @@ func minimiseModel(hessian, gradient, weights, guess []float64, penalty, toleran
 		m.set(j, value)
 	}
 	for range maxRounds {
-		if violation(m.x, m.slope, penalty) <= tolerance {
+		if penalty.violation(m.x, m.slope) <= tolerance {
 			break
 		}
 		m.sweep()
@@ -62,10 +62,10 @@ func (m *quadraticModel) sweep() {
 	for j := range m.x {
 		curvature := m.hessian.Row(j)[j]
 		pull := curvature*m.x[j] - m.slope[j]
-		if math.Abs(pull) <= m.penalty {
+		if math.Abs(pull) <= m.penalty.of(j) {
 			m.set(j, 0)
 		} else {
-			m.set(j, (pull-math.Copysign(m.penalty, pull))/curvature)
+			m.set(j, (pull-math.Copysign(m.penalty.of(j), pull))/curvature)
 		}
 	}
 }
@@ -83,12 +83,12 @@ func (m *quadraticModel) solveActive() {
 	for ok && len(active) > 0 {
 		step := make([]float64, len(active))
 		for i, j := range active {
-			step[i] = -m.slope[j] - math.Copysign(m.penalty, m.x[j])
+			step[i] = -m.slope[j] - math.Copysign(m.penalty.of(j), m.x[j])
 		}
 		factor.solve(step)
 		share, blocker := 1.0, -1
 		for i, j := range active {
-			if reach := -m.x[j] / step[i]; reach >= 0 && reach < share {
+			if reach := -m.x[j] / step[i]; reach >= 0 && reach < share && m.penalty.of(j) > 0 {
 				share, blocker = reach, i
 			}
 		}

@@ -24,7 +24,8 @@ const (
 
 // search minimises the objective at one penalty. It proposes trial weights and is told the loss there.
 type search struct {
-	penalty, tolerance float64
+	penalty   penalty
+	tolerance float64
 
 	weights   []float64 // the best so far
 	point     Point     // the loss at weights
@@ -42,13 +43,13 @@ type search struct {
 }
 
 // successor starts the search at the next penalty from what this one knows.
-func (s *search) successor(penalty float64) *search {
+func (s *search) successor(strength float64) *search {
 	s.followed = true
 	next := &search{
-		penalty: penalty, tolerance: s.tolerance, weights: s.weights, point: s.point,
+		penalty: penalty{strength, s.penalty.factors}, tolerance: s.tolerance, weights: s.weights, point: s.point,
 		hessian: slices.Clone(s.hessian), drift: s.drift, effort: s.effort, stepSize: 1,
 	}
-	next.violation = violation(next.weights, next.point.Gradient, penalty)
+	next.violation = next.penalty.violation(next.weights, next.point.Gradient)
 	next.propose(s.trial)
 	return next
 }
@@ -60,14 +61,14 @@ func (s *search) settled() bool { return s.finished() || s.stepSize == 1 && s.di
 
 func (s *search) fit() Fit {
 	return Fit{
-		Penalty: s.penalty, Weights: s.weights, Intercept: s.point.Intercept,
+		Penalty: s.penalty.strength, Weights: s.weights, Intercept: s.point.Intercept,
 		Objective: s.objective(s.weights, s.point), HeldOut: s.point.HeldOut,
-		Violation: s.violation, Converged: s.violation <= s.tolerance, Passes: s.passes,
+		Violation: s.violation, Converged: s.violation <= s.tolerance, Passes: s.passes, Hessian: s.hessian,
 	}
 }
 
 func (s *search) objective(weights []float64, point Point) float64 {
-	return point.Value + s.penalty*floats.Norm(weights, 1)
+	return point.Value + s.penalty.value(weights)
 }
 
 // propose sets the trial weights to the minimum of the quadratic model, or part of the way there.
@@ -110,7 +111,7 @@ func (s *search) update(point Point) {
 	if accepted {
 		s.weights, s.point = s.trial, point
 		s.drift += s.distance
-		s.violation = violation(s.weights, point.Gradient, s.penalty)
+		s.violation = s.penalty.violation(s.weights, point.Gradient)
 		s.stepSize = min(1, 4*s.stepSize)
 	} else {
 		s.stepSize /= 3
@@ -140,20 +141,6 @@ func (s *search) learnCurvature(point Point) {
 		vec.Axpy(row, change[i]/seen, change)
 		vec.Axpy(row, -expected[i]/modelled, expected)
 	}
-}
-
-// violation measures the optimality conditions: the gradient must cancel the penalty where a weight
-// is not zero, and must not exceed it elsewhere.
-func violation(weights, gradient []float64, penalty float64) float64 {
-	worst := 0.0
-	for j, g := range gradient {
-		if weights[j] == 0 {
-			worst = max(worst, math.Abs(g)-penalty)
-		} else {
-			worst = max(worst, math.Abs(g+math.Copysign(penalty, weights[j])))
-		}
-	}
-	return worst / penalty
 }
 
 func times(square, x []float64) []float64 {

@@ -3,8 +3,7 @@ package lasso
 import (
 	"cmp"
 	"math"
-
-	"gonum.org/v1/gonum/floats"
+	"slices"
 )
 
 // walk is the state of one path: the fits it has finished, and the searches under way.
@@ -23,12 +22,23 @@ const leastUnit = 1e-6
 
 func newWalk(path Path, weights []float64, point Point) *walk {
 	w := &walk{Path: path, unit: 1}
+	if w.Factors == nil {
+		w.Factors = slices.Repeat([]float64{1}, len(weights))
+	}
 	if path.Relative {
-		w.unit = max(floats.Norm(point.Gradient, math.Inf(1)), leastUnit)
+		w.unit = leastUnit
+		for j, factor := range w.Factors {
+			if factor > 0 {
+				w.unit = max(w.unit, math.Abs(point.Gradient[j])/factor)
+			}
+		}
 	}
 	w.leader = &search{
-		tolerance: cmp.Or(path.Tolerance, DefaultTolerance),
-		weights:   weights, point: point, hessian: point.Hessian, effort: 1,
+		penalty: penalty{factors: w.Factors}, tolerance: cmp.Or(path.Tolerance, DefaultTolerance),
+		weights: weights, point: point, hessian: point.Hessian, effort: 1,
+	}
+	if path.Hessian != nil {
+		w.leader.hessian = path.Hessian
 	}
 	return w
 }

@@ -22,64 +22,66 @@ func LaneWidth(n int) int {
 	return Lanes
 }
 
-// MulSteps sets dst = S W. Neither matrix may have gaps between its rows.
-func MulSteps(dst Matrix, s Steps, w Matrix) { mulStepsGo(dst, s, w) }
+// The matrices below have no gaps between their rows. The assembly checks no bounds: the columns of
+// s must exist, and s must end as many rows as the matrix that has one for each.
+
+// MulSteps sets dst = S W.
+func MulSteps(dst Matrix, s Steps, w Matrix) {
+	if w.Cols == Lanes {
+		mulSteps(dst.Data, s.Columns, s.Deltas[:len(s.Columns)], w.Data, Lanes)
+	} else {
+		mulStepsGo(dst.Data, s.Columns, s.Deltas, w.Data, w.Cols)
+	}
+}
+
+func mulStepsGo(dst []float64, columns []uint16, deltas []float32, w []float64, width int) {
+	deltas = deltas[:len(columns)]
+	for lane := range width {
+		sum, cell := 0.0, lane
+		for i, column := range columns {
+			sum += float64(deltas[i]) * w[int(column%RowEnd)*width+lane]
+			dst[cell] = sum
+			cell += int(column/RowEnd) * width
+		}
+	}
+}
 
 // SuffixSums replaces each row of m by the sum of it and all later rows, row i scaled by scales[i].
-func SuffixSums(m Matrix, scales []float32) { suffixSumsGo(m, scales) }
+func SuffixSums(m Matrix, scales []float32) {
+	if cells := m.Data[:len(scales)*m.Cols]; m.Cols == Lanes {
+		suffixSums(cells, scales, Lanes)
+	} else {
+		suffixSumsGo(cells, scales, m.Cols)
+	}
+}
+
+func suffixSumsGo(m []float64, scales []float32, width int) {
+	for lane := range width {
+		sum := 0.0
+		for row := len(scales) - 1; row >= 0; row-- {
+			sum += float64(scales[row]) * m[row*width+lane]
+			m[row*width+lane] = sum
+		}
+	}
+}
 
 // AddStepsTMul adds Sᵀ R to dst, given the suffix sums of R: a difference reaches all later rows.
-func AddStepsTMul(dst Matrix, s Steps, suffixSums Matrix) { addStepsTMulGo(dst, s, suffixSums) }
-
-func mulStepsGo(dst Matrix, s Steps, w Matrix) {
-	deltas, width, row := s.Deltas[:len(s.Columns)], w.Cols, 0
-	if width == 1 {
-		sum := 0.0
-		for i, column := range s.Columns {
-			sum += float64(deltas[i]) * w.Data[column%RowEnd]
-			dst.Data[row] = sum
-			row += int(column / RowEnd)
-		}
-		return
-	}
-	var sums [Lanes]float64
-	for i, column := range s.Columns {
-		for lane, weight := range w.Row(int(column % RowEnd)) {
-			sums[lane] += float64(deltas[i]) * weight
-		}
-		if column >= RowEnd {
-			copy(dst.Row(row), sums[:width])
-			row++
-		}
+func AddStepsTMul(dst Matrix, s Steps, suffixSums Matrix) {
+	if dst.Cols == Lanes {
+		addStepsTMul(dst.Data, s.Columns, s.Deltas[:len(s.Columns)], suffixSums.Data, Lanes)
+	} else {
+		addStepsTMulGo(dst.Data, s.Columns, s.Deltas, suffixSums.Data, dst.Cols)
 	}
 }
 
-func suffixSumsGo(m Matrix, scales []float32) {
-	for lane := range m.Cols {
-		sum := 0.0
-		for row := m.Rows - 1; row >= 0; row-- {
-			cell := &m.Data[row*m.Cols+lane]
-			sum += float64(scales[row]) * *cell
-			*cell = sum
+func addStepsTMulGo(dst []float64, columns []uint16, deltas []float32, sums []float64, width int) {
+	deltas = deltas[:len(columns)]
+	for lane := range width {
+		cell := lane
+		for i, column := range columns {
+			dst[int(column%RowEnd)*width+lane] += float64(deltas[i]) * sums[cell]
+			cell += int(column/RowEnd) * width
 		}
-	}
-}
-
-func addStepsTMulGo(dst Matrix, s Steps, suffixSums Matrix) {
-	deltas, row := s.Deltas[:len(s.Columns)], 0
-	if dst.Cols == 1 {
-		for i, column := range s.Columns {
-			dst.Data[column%RowEnd] += float64(deltas[i]) * suffixSums.Data[row]
-			row += int(column / RowEnd)
-		}
-		return
-	}
-	for i, column := range s.Columns {
-		out := dst.Row(int(column % RowEnd))
-		for lane, sum := range suffixSums.Row(row) {
-			out[lane] += float64(deltas[i]) * sum
-		}
-		row += int(column / RowEnd)
 	}
 }
 

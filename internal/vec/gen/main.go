@@ -27,6 +27,7 @@ var groups = map[string][]kernel{
 	"explog":   expLogKernels,
 	"matrix":   matrixKernels,
 	"product":  productKernels,
+	"steps":    stepKernels,
 }
 
 // kernel is one function, whose body is emitted once for each instruction set.
