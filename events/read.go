@@ -63,7 +63,7 @@ func (s Source) schema(oneOfMany bool) table.Schema {
 	if s.Kind == "" {
 		fields = append(fields, table.Field{Name: "event", Type: table.Text, Optional: true})
 	}
-	return table.Schema{Fields: fields}
+	return table.Schema{Fields: fields, Shared: oneOfMany}
 }
 
 func (s Source) log(read *table.Table, options table.Options) (*Log, error) {

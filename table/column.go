@@ -12,6 +12,7 @@ type Type uint8
 // The types of column.
 const (
 	// Inferred asks the reader for Number if every cell is a number or missing, and else for Text.
+	// A stray word among fractions is an error, and ids such as 007 make a column Text.
 	// Columns that Parquet stores as times are Time.
 	Inferred Type = iota
 	Text
@@ -134,4 +135,13 @@ func appendNumber(text []byte, value float64) []byte {
 		return strconv.AppendFloat(text, value, 'e', -1, 64)
 	}
 	return strconv.AppendFloat(text, value, 'f', -1, 64)
+}
+
+func (c *Column) hasValues() bool {
+	for row := range c.Len() {
+		if !c.Missing(row) {
+			return true
+		}
+	}
+	return false
 }

@@ -15,7 +15,12 @@ type Error struct {
 	Value   string
 	Problem string
 	Mend    string
+
+	cause error
 }
+
+// Unwrap returns the error of the system or library, if one was the cause.
+func (e *Error) Unwrap() error { return e.cause }
 
 // Error gives, for example: orders.csv, line 7, column "amount": "abc" is not a number; correct it.
 func (e *Error) Error() string {

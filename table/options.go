@@ -2,6 +2,7 @@ package table
 
 import (
 	"io"
+	"slices"
 	"time"
 )
 
@@ -48,6 +49,9 @@ type Schema struct {
 	Fields []Field
 	// Others keeps the columns that no field names, with inferred types.
 	Others bool
+	// Shared says that Options.Columns also serves other files. This one may then have a field under
+	// its own name, or lack an optional one, although the field is mapped.
+	Shared bool
 }
 
 // Field asks for one column. Headers match whatever their case, spaces and punctuation.
@@ -58,6 +62,8 @@ type Field struct {
 	Optional bool
 	// AllowEmpty lets cells be missing.
 	AllowEmpty bool
+	// AllowInfinite lets numbers be infinite, as they may be in an inferred column.
+	AllowInfinite bool
 }
 
 // The limits of the reader. Input past one of them is refused.
@@ -76,3 +82,13 @@ const (
 	// MinYear and MaxYear bound dates. Those outside are placeholders or typing errors.
 	MinYear, MaxYear = 1901, 2199
 )
+
+func (o Options) check() error {
+	if !slices.Contains([]DateOrder{"", DayFirst, MonthFirst, YearFirst}, o.DateOrder) {
+		return &Error{Value: string(o.DateOrder), Problem: "is not a date order", Mend: "use dmy, mdy or ymd"}
+	}
+	if o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',' {
+		return &Error{Value: string(rune(o.Decimal)), Problem: "is not a decimal mark", Mend: "use a point or a comma"}
+	}
+	return nil
+}

@@ -1,0 +1,154 @@
+package table
+
+import (
+	"fmt"
+	"math"
+)
+
+var (
+	missingNumber = math.NaN()
+
+	errNotNumber = &Error{Problem: "is not a number", Mend: "correct it, or delete the row"}
+	errInfinite  = &Error{Problem: "is not a finite number", Mend: "correct it, or delete the row"}
+)
+
+// numberCollector parses numbers, and keeps what they show about the column's decimal mark.
+type numberCollector struct {
+	reader *reader
+	field  Field
+	values []float64
+	forms  [numberForms]example
+	// unsure lists, by form, the rows whose mark may yet turn out to separate thousands.
+	unsure [numberForms][]int32
+	// currency is the first currency named, and otherCurrency the first cell with another.
+	currency                     string
+	firstCurrency, otherCurrency example
+}
+
+func (c *numberCollector) add(cell []byte, line int) *Error {
+	if len(cell) == 0 {
+		return c.addValue(missingNumber)
+	}
+	n, ok := parseNumber(cell)
+	if !ok {
+		if isMissingMark(cell) {
+			return c.addValue(missingNumber)
+		}
+		return errNotNumber
+	}
+	c.forms[n.form].offer(cell, line)
+	if n.form >= unsurePoint && !c.forms[n.form-unsurePoint+pointDecimal].found() {
+		c.unsure[n.form] = append(c.unsure[n.form], int32(len(c.values)))
+	}
+	if n.currency != "" && n.currency != c.currency {
+		c.addCurrency(n.currency, example{line, string(cell)})
+	}
+	return c.addValue(n.value)
+}
+
+func (c *numberCollector) addValue(value float64) *Error {
+	c.values = append(c.values, value)
+	switch {
+	case math.IsNaN(value):
+		return errMissing
+	case math.IsInf(value, 0) && !c.field.AllowInfinite:
+		return errInfinite
+	}
+	return nil
+}
+
+func (c *numberCollector) addCurrency(currency string, cell example) {
+	if c.currency == "" {
+		c.currency, c.firstCurrency = currency, cell
+	} else if currency != c.currency {
+		c.otherCurrency.absorb(cell)
+	}
+}
+
+func (c *numberCollector) absorb(other collector, expected int) {
+	later := other.(*numberCollector)
+	for form := range numberForms {
+		c.forms[form].absorb(later.forms[form])
+		for _, row := range later.unsure[form] {
+			c.unsure[form] = append(c.unsure[form], int32(len(c.values))+row)
+		}
+	}
+	c.addCurrency(later.currency, later.firstCurrency)
+	c.otherCurrency.absorb(later.otherCurrency)
+	c.values = extend(c.values, later.values, expected)
+	*later = numberCollector{reader: later.reader, field: later.field, values: later.values[:0]}
+}
+
+func (c *numberCollector) finish(t *Table) (Column, *Error) {
+	if c.otherCurrency.found() {
+		return Column{}, conflict(c.firstCurrency, c.otherCurrency, "currency", "convert the column to one currency")
+	}
+	mark, err := c.decimalMark()
+	if err != nil {
+		return Column{}, err
+	}
+	thousands := unsureComma
+	if mark == ',' {
+		thousands = unsurePoint
+	}
+	for _, row := range c.unsure[thousands] {
+		c.values[row] = math.Round(1000 * c.values[row])
+	}
+	if c.field.Type == Whole {
+		return c.wholes(t)
+	}
+	return Numbers("", c.values), nil
+}
+
+func (c *numberCollector) decimalMark() (byte, *Error) {
+	point, comma, given := c.forms[pointDecimal], c.forms[commaDecimal], c.reader.options.Decimal
+	switch {
+	case given == '.' && comma.found():
+		return 0, &Error{Line: comma.line, Value: comma.value, Problem: "does not have a decimal point", Mend: "correct it, or drop --decimal"}
+	case given == ',' && point.found():
+		return 0, &Error{Line: point.line, Value: point.value, Problem: "does not have a decimal comma", Mend: "correct it, or drop --decimal"}
+	case given != 0:
+		return given, nil
+	case point.found() && comma.found():
+		return 0, conflict(point, comma, "decimal mark", "write the column in one way")
+	case comma.found():
+		return ',', nil
+	case point.found():
+		return '.', nil
+	}
+	return c.unprovenMark()
+}
+
+// unprovenMark takes 1.234 at its word, except among the semicolons that come with decimal commas.
+func (c *numberCollector) unprovenMark() (byte, *Error) {
+	unsure := c.forms[unsureComma]
+	if !unsure.found() && c.reader.separator == ';' {
+		unsure = c.forms[unsurePoint]
+	}
+	if unsure.found() {
+		return 0, &Error{
+			Line: unsure.line, Value: unsure.value, Problem: "may have a decimal mark or a thousands separator",
+			Mend: "name the decimal mark with --decimal point or --decimal comma",
+		}
+	}
+	if first := c.forms[unsurePoint]; first.found() && c.reader.separator == '\t' {
+		c.reader.note(fmt.Sprintf("%s on line %d is read with a decimal point; if the point separates thousands, set --decimal comma", quote(first.value), first.line))
+	}
+	return '.', nil
+}
+
+func (c *numberCollector) wholes(t *Table) (Column, *Error) {
+	const largestExact = 1<<53 - 1
+	wholes := make([]int64, len(c.values))
+	for row, value := range c.values {
+		switch {
+		case math.IsNaN(value):
+			wholes[row] = NoWhole
+		case value != math.Trunc(value) || math.Abs(value) > largestExact:
+			return Column{}, &Error{Line: t.Line(row), Value: string(appendNumber(nil, value)), Problem: "is not a whole number of up to 15 digits", Mend: "correct it"}
+		default:
+			wholes[row] = int64(value)
+		}
+	}
+	return Column{Type: Whole, Wholes: wholes}, nil
+}

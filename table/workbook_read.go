@@ -1,0 +1,141 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// batchRows is how many rows of a workbook or a Parquet file are collected at a time.
+const batchRows = 8192
+
+func (r *reader) readWorkbook(ctx context.Context) (err error) {
+	const format = "xlsx workbook"
+	defer reportPanic(&err, format)
+	// Formatted values would lose seconds and decimals.
+	book, err := excelize.OpenReader(&meter{ctx: ctx, reader: r.in, limit: MaxBufferedBytes},
+		excelize.Options{RawCellValue: true, UnzipSizeLimit: MaxBufferedBytes, UnzipXMLSizeLimit: MaxBufferedBytes / 8})
+	if err != nil {
+		return unreadable(format, err)
+	}
+	defer book.Close()
+	if properties, err := book.GetWorkbookProps(); err == nil && properties.Date1904 != nil && *properties.Date1904 {
+		r.serialEpoch = serialEpoch1904
+	}
+	sheet, sample, err := r.findSheet(book)
+	if err != nil {
+		return err
+	}
+	shape, err := r.useHeader(sample)
+	if err != nil {
+		return err
+	}
+	rows, task := r.newBatch(), r.startTask(ctx, 0)
+	err = eachSheetRow(book, sheet, func(row record) error {
+		if rows.rows == batchRows {
+			task.Advance(rows.rows)
+			r.all.absorb(rows, 0)
+		}
+		if err := ctx.Err(); err != nil || row.line < shape.firstLine {
+			return err
+		}
+		return rows.addRow(row.cells, row.line)
+	})
+	if err == nil {
+		r.all.absorb(rows, 0)
+	}
+	return err
+}
+
+func unreadable(format string, err error) *Error {
+	if fault, ok := errors.AsType[*Error](err); ok {
+		return fault
+	}
+	return &Error{Problem: fmt.Sprintf("this is not a readable %s (%v)", format, err), Mend: "export it again, or save it as CSV", cause: err}
+}
+
+// reportPanic turns the panic of a library that meets a damaged file into an error.
+func reportPanic(err *error, format string) {
+	if cause := recover(); cause != nil {
+		*err = unreadable(format, fmt.Errorf("%v", cause))
+	}
+}
+
+// findSheet returns the sheet that was asked for, or else the first visible one that names the
+// most fields, with its first rows.
+func (r *reader) findSheet(book *excelize.File) (best string, bestSample []record, err error) {
+	sheets := book.GetSheetList()
+	if len(sheets) == 0 {
+		return "", nil, &Error{Problem: "this is a zip archive, but not an xlsx workbook", Mend: "unzip it, or save it as .xlsx or CSV"}
+	}
+	if wanted := r.options.Sheet; wanted != "" {
+		if !slices.ContainsFunc(sheets, func(sheet string) bool { return strings.EqualFold(sheet, wanted) }) {
+			return "", nil, &Error{Problem: fmt.Sprintf("there is no sheet %s among %s", quote(wanted), quoteAll(sheets)), Mend: "give one of them to --sheet"}
+		}
+		bestSample, err = sampleSheet(book, wanted)
+		return wanted, bestSample, err
+	}
+	var filled []string
+	bestScore := []int{-1}
+	for _, sheet := range sheets {
+		if visible, _ := book.GetSheetVisible(sheet); !visible {
+			continue
+		}
+		sample, err := sampleSheet(book, sheet)
+		if err != nil || len(sample) == 0 {
+			continue // A chart has a sheet without rows.
+		}
+		filled = append(filled, sheet)
+		_, matches := r.bestNamedRow(sample)
+		if score := []int{matches, min(1, evenRows(sample))}; slices.Compare(score, bestScore) > 0 {
+			best, bestSample, bestScore = sheet, sample, score
+		}
+	}
+	if len(filled) > 1 {
+		r.note(fmt.Sprintf("of the sheets %s, only %s is read; choose another with --sheet", quoteAll(filled), quote(best)))
+	}
+	return best, bestSample, nil
+}
+
+func sampleSheet(book *excelize.File, sheet string) (sample []record, err error) {
+	enough := errors.New("enough rows")
+	err = eachSheetRow(book, sheet, func(row record) error {
+		if sample = append(sample, row); len(sample) == sampleRows {
+			return enough
+		}
+		return nil
+	})
+	if errors.Is(err, enough) {
+		return sample, nil
+	}
+	return sample, err
+}
+
+func eachSheetRow(book *excelize.File, sheet string, use func(record) error) error {
+	rows, err := book.Rows(sheet)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for line := 1; rows.Next(); line++ {
+		values, err := rows.Columns(excelize.Options{RawCellValue: true})
+		if err != nil {
+			return err
+		}
+		row := record{make([][]byte, len(values)), line}
+		for i, value := range values {
+			row.cells[i] = trimCell([]byte(value))
+		}
+		if isBlank(row.cells) {
+			continue
+		}
+		if err := use(row); err != nil {
+			return err
+		}
+	}
+	return rows.Error()
+}
