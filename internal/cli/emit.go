@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/habitcast/habitcast/internal/atomicfile"
+	"github.com/habitcast/habitcast/table"
+)
+
+// result is what a command has to show. It leaves out what its flag groups cannot ask for.
+type result struct {
+	// table goes to -o under writesTable, and otherwise to the standard output.
+	table *table.Table
+	// summary takes the table's place on the standard output under --json. It must hold no NaN.
+	summary any
+	notes   []string
+	// model is written to -o under writesModel, and report to --report.
+	model, report func(io.Writer) error
+}
+
+// emit shows the notes, writes the files, and prints last, so that a failure prints no result.
+func (j *job) emit(r result) error {
+	j.note(r.notes...)
+	var summary []byte
+	var err error
+	if j.json {
+		if summary, err = json.MarshalIndent(r.summary, "", "  "); err != nil {
+			return fmt.Errorf("encoding the summary: %w", err)
+		}
+	}
+	tableToFile := j.groups.has(writesTable) && j.output != "" && j.output != "-"
+	if tableToFile {
+		err = r.table.WriteFile(j.ctx, j.output)
+	} else if j.groups.has(writesModel) {
+		err = j.writeFile(j.output, r.model)
+	}
+	if err == nil && j.report != "" {
+		err = j.writeFile(j.report, r.report)
+	}
+	switch {
+	case err != nil:
+	case j.json:
+		_, err = fmt.Fprintf(j.stdout(), "%s\n", summary)
+	case r.table != nil && !tableToFile:
+		err = j.printTable(r.table)
+	}
+	return err
+}
+
+// writeFile replaces the file at path all at once.
+func (j *job) writeFile(path string, write func(io.Writer) error) error {
+	return atomicfile.Write(j.ctx, path, write)
+}
+
+func (j *job) printTable(t *table.Table) error {
+	format := table.CSV
+	if isTerminal(j.stdout()) {
+		format = table.Aligned
+	}
+	// No bar is drawn between the rows.
+	return t.Write(j.command.Context(), j.stdout(), format)
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// checkOutputs finds bad output paths before the work, which may be long.
+func (j *job) checkOutputs() error {
+	switch {
+	case j.groups.has(writesModel) && (j.output == "" || j.output == "-"):
+		return usagef("name a file for the model with -o FILE")
+	case j.report == "-":
+		return usagef("name a file for the page with --report FILE.html")
+	case j.report != "" && !atomicfile.IsStream(j.report) && sameFile(j.output, j.report):
+		return usagef("-o and --report both name %s; give each its own file", j.report)
+	case j.groups.has(writesTable):
+		if _, _, err := table.FormatOf(j.output); err != nil {
+			return usageError{err}
+		}
+	}
+	for _, path := range []string{j.output, j.report} {
+		if path == "" || path == "-" || atomicfile.IsStream(path) {
+			continue
+		}
+		if j.isInput(path) {
+			return usagef("%s is also an input, and would be overwritten; choose another name", path)
+		}
+		if err := atomicfile.Check(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isInput looks at every argument and flag, so that no command has to list its inputs.
+func (j *job) isInput(path string) bool {
+	output, err := os.Stat(path)
+	if err != nil {
+		return false
+	}
+	inputs := j.command.Flags().Args()
+	for _, export := range j.exports {
+		inputs = append(inputs, export.Path)
+	}
+	j.command.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Name != "output" && flag.Name != "report" && flag.Value.Type() == "string" {
+			inputs = append(inputs, flag.Value.String())
+		}
+	})
+	return slices.ContainsFunc(inputs, func(name string) bool {
+		input, err := os.Stat(name)
+		if stdin, isFile := j.command.InOrStdin().(*os.File); isFile && name == "-" {
+			input, err = stdin.Stat()
+		}
+		return err == nil && os.SameFile(input, output)
+	})
+}
+
+// sameFile compares two paths that need not exist yet.
+func sameFile(a, b string) bool {
+	first, firstErr := filepath.Abs(a)
+	second, secondErr := filepath.Abs(b)
+	return firstErr == nil && secondErr == nil && first == second
+}
