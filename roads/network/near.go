@@ -7,8 +7,8 @@ type Place struct {
 	Road Road
 	// Offset is the metres from the start of the road.
 	Offset float64
-	// Distance is the metres from the point.
-	Distance float64
+	// Distance is the metres from the point to the place, and East and North are its two parts.
+	Distance, East, North float64
 }
 
 // AppendNear appends the places within a radius at which a road comes closer to the point than it
@@ -43,7 +43,8 @@ func (n *Network) Opposite(place Place) (Place, bool) {
 	if length := n.RoadLength(place.Road); length > 0 {
 		left = 1 - place.Offset/length
 	}
-	return Place{reverse, left * n.RoadLength(reverse), place.Distance}, true
+	place.Road, place.Offset = reverse, left*n.RoadLength(reverse)
+	return place, true
 }
 
 // Snap returns the place closest to a point, if there is one within the radius.
@@ -111,5 +112,5 @@ func (p plane) closest(vertices []vertex, segment int32) (Place, bool) {
 	}
 	x, y = x+share*dx, y+share*dy
 	offset := float64(from.offset) + share*float64(to.offset-from.offset)
-	return Place{from.road, offset, math.Sqrt(x*x + y*y)}, true
+	return Place{from.road, offset, math.Sqrt(x*x + y*y), x, y}, true
 }

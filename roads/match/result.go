@@ -1,0 +1,187 @@
+package match
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/habitcast/habitcast/roads/network"
+	"github.com/habitcast/habitcast/table"
+)
+
+// Traversal is one drive over a link, or over a part of it.
+type Traversal struct {
+	Link network.Link
+	// Time is when the vehicle entered, in Unix microseconds.
+	Time int64
+	// Seconds is above 0. Length is the metres driven.
+	Seconds, Length float64
+}
+
+// Trip is the route of a trace, or of a vehicle from one stop to the next.
+type Trip struct {
+	// ID is that of the trace, followed for a vehicle by "-1", "-2" and so on.
+	ID    string
+	Trace string
+	// Pieces are connected runs of links. Between two of them lies a stop, a gap, a jump or a stretch
+	// off the map.
+	Pieces [][]Traversal
+}
+
+// Reason says why fixes are part of no route.
+type Reason int
+
+// The reasons for leaving out a fix.
+const (
+	Unusable Reason = iota
+	Swapped
+	RepeatedTime
+	Jump
+	Parked
+	OffMap
+	Alone
+	reasons
+)
+
+var reasonTexts = [reasons]struct{ name, meaning string }{
+	Unusable:     {"unusable", "no time, or no position on the globe"},
+	Swapped:      {"swapped", "longitude and latitude look swapped"},
+	RepeatedTime: {"repeated_time", "another fix has the same time"},
+	Jump:         {"jump", "far from the route of the fixes around them"},
+	Parked:       {"parked", "parked"},
+	OffMap:       {"off_map", "off the map"},
+	Alone:        {"alone", "no other fix that a drive leads to or from"},
+}
+
+// String returns a short name, such as "off_map".
+func (r Reason) String() string { return reasonTexts[r].name }
+
+// Omission counts the fixes that were left out for one reason.
+type Omission struct {
+	Fixes int
+	// First is the first of them, and Trace the id of its trace.
+	First Fix
+	Trace string
+}
+
+type tally [reasons]Omission
+
+func (t *tally) add(reason Reason, fixes ...Fix) {
+	if t[reason].Fixes == 0 && len(fixes) > 0 {
+		t[reason].First = fixes[0]
+	}
+	t[reason].Fixes += len(fixes)
+}
+
+// Result holds the routes, in the order of their traces, and a count of what has none.
+type Result struct {
+	Trips []Trip
+	// Noise is the standard deviation of a fix that was used, in metres.
+	Noise float64
+	// Traces and Fixes count the input.
+	Traces, Fixes int
+	// Unrouted names the traces that gave no route.
+	Unrouted []string
+	// Omitted is indexed by Reason.
+	Omitted [reasons]Omission
+
+	network  *network.Network
+	location *time.Location
+}
+
+func (r *Result) add(matched outcome) {
+	r.Trips = append(r.Trips, matched.trips...)
+	if len(matched.trips) == 0 {
+		r.Unrouted = append(r.Unrouted, matched.trace.ID)
+	}
+	for reason, omitted := range matched.tally {
+		total := &r.Omitted[reason]
+		if total.Fixes == 0 && omitted.Fixes > 0 {
+			total.First, total.Trace = omitted.First, matched.trace.ID
+		}
+		total.Fixes += omitted.Fixes
+	}
+}
+
+// Matched returns the number of fixes that are part of a route.
+func (r *Result) Matched() int {
+	matched := r.Fixes
+	for _, omitted := range r.Omitted {
+		matched -= omitted.Fixes
+	}
+	return matched
+}
+
+// checkOverlap explains why fixes and network have nothing in common.
+func (r *Result) checkOverlap(gps *GPS) error {
+	if len(r.Trips) > 0 {
+		return nil
+	}
+	low, high := r.network.Bounds()
+	where := func(reason Reason) string {
+		return fmt.Sprintf("a fix is at %v, and the network spans %v to %v", r.Omitted[reason].First.Point, low, high)
+	}
+	switch {
+	case r.Omitted[Swapped].Fixes > 0:
+		return fmt.Errorf("longitude and latitude are swapped in the fixes or in the network: %s; for the fixes, use --columns lon=lat,lat=lon", where(Swapped))
+	case r.Omitted[Unusable].Fixes == gps.Fixes():
+		return errors.New("no fix has a time and a position on the globe; give lon and lat in degrees of WGS 84, and check that they are not swapped")
+	case r.Omitted[OffMap].Fixes > 0 && r.Omitted[Alone].Fixes == 0:
+		return fmt.Errorf("no fix is near a road: %s; give a network that covers the fixes", where(OffMap))
+	}
+	return nil
+}
+
+// Notes describes what was left out, and names the first case of each kind.
+func (r *Result) Notes() (notes []string) {
+	for reason, omitted := range r.Omitted {
+		if omitted.Fixes == 0 {
+			continue
+		}
+		first := fmt.Sprintf("the first is in %q", omitted.Trace)
+		if omitted.First.Time != table.NoTime {
+			first += " at " + time.UnixMicro(omitted.First.Time).In(table.Options{Location: r.location}.Clock()).Format(time.RFC3339)
+		}
+		notes = append(notes, fmt.Sprintf("left out %d of %d fixes: %s (%s)", omitted.Fixes, r.Fixes, reasonTexts[reason].meaning, first))
+	}
+	if len(r.Unrouted) > 0 {
+		notes = append(notes, fmt.Sprintf("%d of %d traces gave no route (the first is %q)", len(r.Unrouted), r.Traces, r.Unrouted[0]))
+	}
+	return notes
+}
+
+// Size returns the number of pieces and of traversals.
+func (r *Result) Size() (pieces, traversals int) { return size(r.Trips) }
+
+func size(trips []Trip) (pieces, traversals int) {
+	for _, trip := range trips {
+		pieces += len(trip.Pieces)
+		for _, piece := range trip.Pieces {
+			traversals += len(piece)
+		}
+	}
+	return pieces, traversals
+}
+
+// Table returns the columns trip, piece, link, time, seconds and length_m. Pieces count from 1.
+func (r *Result) Table() *table.Table { return Table(r.network, r.Trips, r.location) }
+
+// Table is [Result.Table] for any trips, with times on the clock of a location.
+func Table(net *network.Network, trips []Trip, location *time.Location) *table.Table {
+	_, rows := size(trips)
+	names := make([]string, len(trips))
+	owners, pieces, links := make([]int32, 0, rows), make([]int64, 0, rows), make([]int32, 0, rows)
+	times, seconds, lengths := make([]int64, 0, rows), make([]float64, 0, rows), make([]float64, 0, rows)
+	for i, trip := range trips {
+		names[i] = trip.ID
+		for number, piece := range trip.Pieces {
+			for _, t := range piece {
+				owners, pieces, links = append(owners, int32(i)), append(pieces, int64(number+1)), append(links, int32(t.Link))
+				times, seconds, lengths = append(times, t.Time), append(seconds, t.Seconds), append(lengths, t.Length)
+			}
+		}
+	}
+	return table.New(
+		table.Coded("trip", names, owners), table.Wholes("piece", pieces), table.Coded("link", net.Spec().IDs, links),
+		table.Times("time", times, location), table.Numbers("seconds", seconds), table.Numbers("length_m", lengths))
+}

@@ -1,0 +1,203 @@
+package match
+
+import (
+	"math"
+
+	"github.com/habitcast/habitcast/roads/network"
+)
+
+const none = -1
+
+// target is a place at which the vehicle may be at the new fix, with the best way there so far.
+type target struct {
+	state network.State
+	place network.Place
+	// own is the part of the cost that does not depend on the way there.
+	own, cost float64
+	origin    int32 // the hypothesis that the way starts from
+	last      int32 // the label of the road before, or none if the way stays on one road
+	turned    bool
+	sibling   int32 // the next target of the same state
+}
+
+// label is the best known way to the end of a road.
+type label struct {
+	state          network.State
+	parent, origin int32
+	turned, done   bool
+	cost           float64
+	// spare is how much farther the vehicle could have driven in the time.
+	spare float64
+}
+
+// departure is a hypothesis about an earlier fix, as the start of a search.
+type departure struct {
+	origin      int32
+	state       network.State
+	offset      float64
+	cost, spare float64
+	turned      bool
+}
+
+// search is A* from many departures to many targets, all of which lie around one fix.
+type search struct {
+	*graph
+	// labelOf and targetOf give, for each state, a position in labels or targets plus one.
+	labelOf, targetOf []int32
+	labels            []label
+	targets           []target
+	queue             queue
+
+	goal         network.Point
+	metresPerLon float64
+	perMetre     float64
+	// limit is the cost above which a target is of no interest. A label can reach a target for at
+	// most slack less than its priority.
+	limit, slack float64
+}
+
+func newSearch(g *graph) search {
+	return search{graph: g, labelOf: make([]int32, g.States()), targetOf: make([]int32, g.States())}
+}
+
+// aim starts a search toward a fix.
+func (s *search) aim(goal network.Point, perMetre float64) {
+	for _, l := range s.labels {
+		s.labelOf[l.state] = 0
+	}
+	for i := range s.targets {
+		s.targetOf[s.targets[i].state] = 0
+	}
+	s.labels, s.targets, s.queue = s.labels[:0], s.targets[:0], s.queue[:0]
+	s.goal, s.perMetre = goal, perMetre
+	s.metresPerLon = network.MetresPerDegree * math.Cos(goal.Lat*math.Pi/180)
+	s.limit, s.slack = math.Inf(1), math.Inf(-1)
+}
+
+// addTarget adds a place that can be had for a cost without any route.
+func (s *search) addTarget(state network.State, place network.Place, own, cost float64) {
+	s.targets = append(s.targets, target{state: state, place: place, own: own, cost: cost, origin: none, last: none, sibling: s.targetOf[state] - 1})
+	s.targetOf[state] = int32(len(s.targets))
+	s.limit = min(s.limit, cost+beam)
+	s.slack = max(s.slack, place.Distance*s.perMetre-own)
+}
+
+func (s *search) toGoal(point network.Point) float64 {
+	east, north := (point.Lon-s.goal.Lon)*s.metresPerLon, (point.Lat-s.goal.Lat)*network.MetresPerDegree
+	return math.Sqrt(east*east + north*north)
+}
+
+// depart starts ways from a place. A target behind it on the same road is reached by standing still,
+// with the distance put down to noise.
+func (s *search) depart(from departure, model *model) {
+	r := &s.roads[s.Road(from.state)]
+	rate := float64(r.slowness) * s.perMetre
+	for i := s.targetOf[from.state] - 1; i != none; i = s.targets[i].sibling {
+		t := &s.targets[i]
+		switch ahead := t.place.Offset - from.offset; {
+		case ahead < 0:
+			s.offer(t, from.cost+model.errorCost(ahead/math.Sqrt2), from.origin, none, from.turned)
+		case ahead <= from.spare:
+			s.offer(t, from.cost+ahead*rate, from.origin, none, from.turned)
+		}
+	}
+	rest := float64(r.length) - from.offset
+	s.reach(r, label{state: from.state, parent: none, origin: from.origin, turned: from.turned, cost: from.cost + rest*rate, spare: from.spare - rest})
+}
+
+func (s *search) offer(t *target, cost float64, origin, last int32, turned bool) {
+	if cost += t.own; cost < t.cost {
+		t.cost, t.origin, t.last, t.turned = cost, origin, last, turned
+		s.limit = min(s.limit, cost+beam)
+	}
+}
+
+// reach records a way to the end of a road, unless a better one is known or it cannot matter.
+func (s *search) reach(r *road, l label) {
+	at := s.labelOf[l.state] - 1
+	if l.spare < 0 || at != none && (s.labels[at].done || s.labels[at].cost <= l.cost) {
+		return
+	}
+	priority := l.cost + s.toGoal(r.end)*s.perMetre
+	if priority-s.slack > s.limit {
+		return
+	}
+	if at == none {
+		at = int32(len(s.labels))
+		s.labels = append(s.labels, l)
+		s.labelOf[l.state] = at + 1
+	} else {
+		s.labels[at] = l
+	}
+	s.queue.push(entry{priority, at})
+}
+
+// run finds the best way to every target that ends up within the beam.
+func (s *search) run() {
+	for len(s.queue) > 0 && s.queue[0].priority-s.slack <= s.limit {
+		if at := s.queue.pop().label; !s.labels[at].done {
+			s.labels[at].done = true
+			s.expand(at)
+		}
+	}
+}
+
+func (s *search) expand(at int32) {
+	l := s.labels[at]
+	from, choices := &s.roads[s.Road(l.state)], s.Next(l.state)
+	for _, state := range choices {
+		onto := s.Road(state)
+		r := &s.roads[onto]
+		cost, rate := l.cost+s.turnCost(from, onto, len(choices)), float64(r.slowness)*s.perMetre
+		for i := s.targetOf[state] - 1; i != none; i = s.targets[i].sibling {
+			if t := &s.targets[i]; t.place.Offset <= l.spare {
+				s.offer(t, cost+t.place.Offset*rate, l.origin, at, l.turned)
+			}
+		}
+		length := float64(r.length)
+		s.reach(r, label{state: state, parent: at, origin: l.origin, turned: l.turned, cost: cost + length*rate, spare: l.spare - length})
+	}
+}
+
+// appendWay appends the roads that the best way to a target enters, last first.
+func (s *search) appendWay(roads []network.Road, t *target) []network.Road {
+	entered := t.place.Road
+	for at := t.last; at != none; at = s.labels[at].parent {
+		roads = append(roads, entered)
+		entered = s.Road(s.labels[at].state)
+	}
+	return roads
+}
+
+type entry struct {
+	priority float64
+	label    int32
+}
+
+// queue is a binary heap. It is written out because container/heap allocates on every push.
+type queue []entry
+
+func (q *queue) push(e entry) {
+	*q = append(*q, e)
+	heap, at := *q, len(*q)-1
+	for ; at > 0 && heap[(at-1)/2].priority > e.priority; at = (at - 1) / 2 {
+		heap[at] = heap[(at-1)/2]
+	}
+	heap[at] = e
+}
+
+func (q *queue) pop() entry {
+	heap, size := *q, len(*q)-1
+	top, moved, at := heap[0], heap[size], 0
+	for child := 1; child < size; at, child = child, 2*child+1 {
+		if child+1 < size && heap[child+1].priority < heap[child].priority {
+			child++
+		}
+		if heap[child].priority >= moved.priority {
+			break
+		}
+		heap[at] = heap[child]
+	}
+	heap[at], *q = moved, heap[:size]
+	return top
+}
