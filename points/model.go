@@ -1,0 +1,96 @@
+package points
+
+import (
+	"context"
+	"math"
+
+	"github.com/habitcast/habitcast/internal/vec"
+)
+
+// Model is a set of clusters. It is immutable and safe for concurrent use.
+type Model struct{ stored stored }
+
+type stored struct {
+	Columns    []column
+	Components []component
+	Summary    Summary
+}
+
+// Summary says what was clustered, what was found, and how far that is certified.
+type Summary struct {
+	Rows         int        `json:"rows"`
+	DistinctRows int        `json:"distinct_rows"`
+	Columns      []string   `json:"columns"`
+	Method       Method     `json:"method"`
+	Shape        Shape      `json:"shape"`
+	Sizes        []int      `json:"sizes"` // the rows of each cluster
+	Start        Start      `json:"start"`
+	Gap          float64    `json:"gap"`
+	Shapes       []Evidence `json:"evidence_by_shape,omitempty"`
+	Counts       []Evidence `json:"evidence_by_clusters,omitempty"`
+	EvidenceRows int        `json:"evidence_rows,omitempty"`
+	Notes        []string   `json:"notes"`
+}
+
+// Evidence scores one clustering that the search met.
+type Evidence struct {
+	Shape    Shape `json:"shape"`
+	Clusters int   `json:"clusters"`
+	// LogRatio is its log marginal likelihood less that of the best one.
+	LogRatio float64 `json:"log_ratio"`
+}
+
+// Summary describes the model. Its slices must not be changed.
+func (m *Model) Summary() Summary { return m.stored.Summary }
+
+// Assignment has an entry for each row.
+type Assignment struct {
+	// Clusters is the likeliest cluster, from 1.
+	Clusters []int
+	// Probabilities is the chance that the row came from that cluster.
+	Probabilities []float64
+	// LogDensities is the log density of the row's cells under all the clusters; it is low for an
+	// unusual row, and NaN for an empty one.
+	LogDensities []float64
+}
+
+// Assign puts each row in its likeliest cluster, judging by the cells that it has. Columns are
+// found by name.
+func (m *Model) Assign(ctx context.Context, data Data) (Assignment, error) {
+	sources, err := data.locate(m.stored.Columns, len(m.stored.Columns))
+	if err != nil {
+		return Assignment{}, err
+	}
+	return m.assign(ctx, data, sources)
+}
+
+func (m *Model) assign(ctx context.Context, data Data, sources []int) (Assignment, error) {
+	rows := data.Rows()
+	a := Assignment{make([]int, rows), make([]float64, rows), make([]float64, rows)}
+	err := view{data, sources, m.stored.Columns}.eachBatch(ctx, "assigning rows", func(observed []int) func(batch) {
+		e := newEvaluator(marginals(m.stored.Components, observed))
+		logScale := logScale(m.stored.Columns, observed)
+		if len(observed) == 0 {
+			logScale = math.NaN()
+		}
+		return func(b batch) {
+			e.each(b.points, func(first int, shares vec.Matrix, totals []float64) {
+				a.record(b.rows[first:], shares)
+				for i, total := range totals {
+					a.LogDensities[b.rows[first+i]] = total - logScale
+				}
+			})
+		}
+	})
+	return a, err
+}
+
+func (a Assignment) record(rows []int, shares vec.Matrix) {
+	for k := range shares.Rows {
+		for i, share := range shares.Row(k) {
+			if row := rows[i]; share > a.Probabilities[row] {
+				a.Clusters[row], a.Probabilities[row] = k+1, share
+			}
+		}
+	}
+}

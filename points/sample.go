@@ -1,0 +1,226 @@
+package points
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/habitcast/habitcast/internal/shard"
+	"github.com/habitcast/habitcast/internal/vec"
+)
+
+// sample is the distinct rows of a table, scaled and complete. They are ordered by a hash of their
+// values, so any leading part is a fair subsample that does not depend on the order of the table.
+type sample struct {
+	points  vec.Matrix
+	weights []float64
+	// blur is a variance for each column that is added to every point. It stands for rounding, and
+	// stops a cluster from collapsing onto rows that share a value.
+	blur []float64
+}
+
+func (s sample) size() int  { return s.points.Rows }
+func (s sample) width() int { return s.points.Cols }
+
+func (s sample) head(rows int) sample {
+	rows = min(rows, s.size())
+	return sample{s.points.Slice(0, rows), s.weights[:rows], s.blur}
+}
+
+// subset copies some rows, and gives them the weights.
+func (s sample) subset(rows []int32, weights []float64) sample {
+	points := vec.NewMatrix(len(rows), s.width())
+	for i, row := range rows {
+		copy(points.Row(i), s.points.Row(int(row)))
+	}
+	return sample{points, weights, s.blur}
+}
+
+// prepared is a table made ready for a fit.
+type prepared struct {
+	sample
+	layout
+	columns []column
+	ties    []float64 // for each column, the chance that two distinct rows agree on it
+}
+
+const (
+	// leastBlur is the variance, in scaled units, below which nothing is resolved.
+	leastBlur = 1e-10
+	// scaleRows is how many rows set the scale of a column.
+	scaleRows = 1 << 14
+)
+
+func prepare(ctx context.Context, data Data, chosen layout, seed uint64) (prepared, error) {
+	rows, repeats, empty := distinctRows(data, chosen.sources, seed)
+	if len(rows) == 0 {
+		return prepared{}, errors.New("every row is empty in the columns used")
+	}
+	width := len(chosen.sources)
+	p := prepared{layout: chosen, columns: make([]column, width), ties: make([]float64, width)}
+	p.sample = sample{vec.NewMatrix(len(rows), width), repeats, make([]float64, width)}
+	err := shard.Each(ctx, shard.Ranges(width, 8), func(part shard.Range) error {
+		for j := part.From; j < part.To; j++ {
+			p.measure(data, rows, j)
+		}
+		return nil
+	})
+	if err != nil {
+		return prepared{}, err
+	}
+	var gaps tally
+	for row := range data.Rows() {
+		if missing := countMissing(data.Row(row), chosen.sources); missing > 0 && missing < width {
+			gaps.add(row)
+		}
+	}
+	for i, row := range rows {
+		scaleRow(p.points.Row(i), data.Row(row), chosen.sources, p.columns)
+	}
+	p.notes = empty.note(p.notes, "had no values and did not enter the fit")
+	p.notes = gaps.note(p.notes, "had missing cells, which the fit took from the most similar row")
+	p.capRepeats()
+	return p, p.fillGaps(ctx)
+}
+
+func scaleRow(dst, row []float64, sources []int, columns []column) {
+	for j, source := range sources {
+		dst[j] = columns[j].scaled(row[source])
+	}
+}
+
+func countMissing(row []float64, sources []int) (missing int) {
+	for _, source := range sources {
+		if math.IsNaN(row[source]) {
+			missing++
+		}
+	}
+	return missing
+}
+
+// distinctRows returns one row for each distinct point, in order of hash, and how often it occurs.
+func distinctRows(data Data, sources []int, seed uint64) (rows []int, repeats []float64, empty tally) {
+	type keyed struct {
+		hash uint64
+		row  int
+	}
+	keys := make([]keyed, 0, data.Rows())
+	for row := range data.Rows() {
+		if len(sources) > 0 && countMissing(data.Row(row), sources) == len(sources) {
+			empty.add(row)
+			continue
+		}
+		keys = append(keys, keyed{hashRow(data.Row(row), sources, seed), row})
+	}
+	compare := func(a, b keyed) int {
+		order := cmp.Compare(a.hash, b.hash)
+		for j := 0; order == 0 && j < len(sources); j++ {
+			order = cmp.Compare(data.Row(a.row)[sources[j]], data.Row(b.row)[sources[j]])
+		}
+		return order
+	}
+	slices.SortFunc(keys, compare)
+	for i, key := range keys {
+		if i == 0 || compare(keys[i-1], key) != 0 {
+			rows, repeats = append(rows, key.row), append(repeats, 0)
+		}
+		repeats[len(repeats)-1]++
+	}
+	return rows, repeats, empty
+}
+
+// hashRow mixes the values with the finaliser of SplitMix64. The hashes of the standard library
+// are either seeded anew in every process or too regular to stand for a shuffle.
+func hashRow(row []float64, sources []int, seed uint64) uint64 {
+	hash := seed
+	for _, source := range sources {
+		hash += 0x9e3779b97f4a7c15
+		if value := row[source]; value != 0 && !math.IsNaN(value) { // these have several bit patterns
+			hash ^= math.Float64bits(value)
+		}
+		hash = (hash ^ hash>>30) * 0xbf58476d1ce4e5b9
+		hash = (hash ^ hash>>27) * 0x94d049bb133111eb
+		hash ^= hash >> 31
+	}
+	return hash
+}
+
+// measure sets the scale and blur of one column.
+func (p *prepared) measure(data Data, rows []int, j int) {
+	source := p.sources[j]
+	values := make([]float64, 0, min(len(rows), scaleRows))
+	varies := false
+	for _, row := range rows {
+		value := data.Row(row)[source]
+		if math.IsNaN(value) || (len(values) >= scaleRows && value == values[0]) {
+			continue
+		}
+		values = append(values, value)
+		if varies = varies || value != values[0]; varies && len(values) >= scaleRows {
+			break
+		}
+	}
+	slices.Sort(values)
+	p.columns[j], p.ties[j] = measureColumn(data.Names[source], values), tieChance(values)
+	// Rounding a unit normal to steps of δ gives ties with chance δ/(2√π) and adds variance δ²/12.
+	p.blur[j] = leastBlur + math.Pi/3*p.ties[j]*p.ties[j]
+}
+
+// capRepeats lets repeats count as weights only as far as rounding explains them. Further copies of
+// a row say nothing new about the shape of its cluster, and would each become a cluster of their own.
+func (p *prepared) capRepeats() {
+	const allowance, leastTotal = 10, 50
+	byChance := allowance * vec.Sum(p.weights)
+	for _, chance := range p.ties {
+		byChance *= chance
+	}
+	limit := max(1, byChance, leastTotal/float64(p.size()))
+	for i, weight := range p.weights {
+		p.weights[i] = min(weight, limit)
+	}
+}
+
+// fillGaps gives each missing cell the value of the nearest leading row that has one.
+func (s sample) fillGaps(ctx context.Context) error {
+	const donorRows = 512
+	if !slices.ContainsFunc(s.points.Data, math.IsNaN) {
+		return nil
+	}
+	donors := s.head(donorRows).points
+	donors.Data = slices.Clone(donors.Data[:donors.Rows*donors.Stride])
+	return shard.Each(ctx, shard.Ranges(s.size(), 256), func(part shard.Range) error {
+		distances := make([]float64, donors.Rows)
+		for i := part.From; i < part.To; i++ {
+			if row := s.points.Row(i); slices.ContainsFunc(row, math.IsNaN) {
+				fillRow(row, donors, distances)
+			}
+		}
+		return nil
+	})
+}
+
+func fillRow(row []float64, donors vec.Matrix, distances []float64) {
+	for donor := range distances {
+		sum, shared := 2.0, 1.0 // one column's worth of the usual distance, in case none is shared
+		for j, value := range donors.Row(donor) {
+			if difference := value - row[j]; !math.IsNaN(difference) {
+				sum, shared = sum+difference*difference, shared+1
+			}
+		}
+		distances[donor] = sum / shared
+	}
+	for j, value := range row {
+		if !math.IsNaN(value) {
+			continue
+		}
+		nearest := math.Inf(1)
+		row[j] = 0
+		for donor, distance := range distances {
+			if offered := donors.Row(donor)[j]; distance < nearest && !math.IsNaN(offered) {
+				nearest, row[j] = distance, offered
+			}
+		}
+	}
+}
