@@ -1,0 +1,150 @@
+package mixture
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/habitcast/habitcast/internal/vec"
+)
+
+const (
+	// ridge damps the step, relative to the Hessian's diagonal, so that equal columns and more
+	// columns than rows still give one solution.
+	ridge = 1e-12
+	// flat is added to the diagonal, for columns that explain next to nothing.
+	flat = 1e-20
+)
+
+// activeSet minimises q(v) = ½ (v−w)ᵀ H (v−w) − (g−1)ᵀ (v−w) over v ≥ 0, for the weights w, gradient
+// g and negated Hessian H of a point. It follows Lawson and Hanson (1974): solve on the free
+// columns, drop those that reach zero, and free the one that gains most.
+type activeSet struct {
+	hessian vec.Matrix
+	v       []float64
+	descent []float64 // −∇q(v)
+	free    []int     // in the order of the factor's rows
+	isFree  []bool
+	factor  cholesky
+	scratch []float64
+}
+
+// solveByActiveSet begins at start, and damps the point's Hessian in place.
+func solveByActiveSet(ctx context.Context, at point, start []float64) ([]float64, error) {
+	s := newActiveSet(at, start)
+	threshold := max(1e-15, 1e-4*min(at.gap(), 1)*min(at.gap(), 1))
+	for range 4*len(s.v) + 10 {
+		for s.step() {
+		}
+		column := s.mostPromising(threshold)
+		if column < 0 || ctx.Err() != nil {
+			break
+		}
+		s.release(column)
+	}
+	return s.v, ctx.Err()
+}
+
+func newActiveSet(at point, start []float64) *activeSet {
+	size := len(start)
+	s := &activeSet{hessian: at.hessian, v: slices.Clone(start), isFree: make([]bool, size)}
+	s.descent, s.scratch = make([]float64, size), slices.Clone(at.weights)
+	for i := range size {
+		s.hessian.Row(i)[i] += ridge*s.hessian.Row(i)[i] + flat
+	}
+	vec.Axpy(s.scratch, -1, start)
+	vec.MatVec(s.descent, s.hessian, s.scratch)
+	for i, slope := range at.gradient {
+		s.descent[i] += slope - 1
+	}
+	for _, column := range positive(start) {
+		s.release(column)
+	}
+	return s
+}
+
+func (s *activeSet) release(column int) {
+	s.free, s.isFree[column] = append(s.free, column), true
+	row := s.scratch[:len(s.free)]
+	pick(row, s.hessian.Row(column), s.free)
+	s.factor.grow(row)
+}
+
+// step moves towards the minimum over the free columns, and reports whether one of them hit zero.
+func (s *activeSet) step() (blocked bool) {
+	direction := s.scratch[:len(s.free)]
+	pick(direction, s.descent, s.free)
+	s.factor.solve(direction)
+	length, blocking := 1.0, -1
+	for place, column := range s.free {
+		if s.v[column]+length*direction[place] < 0 {
+			length, blocking = -s.v[column]/direction[place], place
+		}
+	}
+	for place, column := range s.free {
+		s.v[column] = max(0, s.v[column]+length*direction[place])
+		vec.Axpy(s.descent, -length*direction[place], s.hessian.Row(column))
+	}
+	if blocking < 0 {
+		return false
+	}
+	column := s.free[blocking]
+	s.v[column], s.isFree[column] = 0, false
+	s.free = slices.Delete(s.free, blocking, blocking+1)
+	s.factor.remove(blocking)
+	return true
+}
+
+// mostPromising returns the column at zero that would lower q most by itself, or −1.
+func (s *activeSet) mostPromising(threshold float64) int {
+	best, bestGain := -1, 0.0
+	for column, slope := range s.descent {
+		if slope > threshold && !s.isFree[column] {
+			if gain := slope * slope / s.hessian.Row(column)[column]; gain > bestGain {
+				best, bestGain = column, gain
+			}
+		}
+	}
+	return best
+}
+
+// cholesky is the lower triangular factor L of a matrix L Lᵀ that gains and loses rows. gonum's
+// factor cannot lose one.
+type cholesky [][]float64
+
+// grow adds a last row and column to the matrix. It overwrites row.
+func (c *cholesky) grow(row []float64) {
+	last := len(*c)
+	c.solveLower(row[:last])
+	row[last] = math.Sqrt(max(row[last]-vec.Dot(row[:last], row), ridge*row[last]))
+	*c = append(*c, slices.Clone(row))
+}
+
+// remove deletes a row and column of the matrix, and rotates the later rows back into a triangle.
+func (c *cholesky) remove(index int) {
+	*c = slices.Delete(*c, index, index+1)
+	rows := *c
+	for i := index; i < len(rows); i++ {
+		length := math.Hypot(rows[i][i], rows[i][i+1])
+		cos, sin := rows[i][i]/length, rows[i][i+1]/length
+		for _, row := range rows[i:] {
+			row[i], row[i+1] = cos*row[i]+sin*row[i+1], cos*row[i+1]-sin*row[i]
+		}
+		rows[i] = rows[i][:i+1]
+	}
+}
+
+func (c *cholesky) solveLower(x []float64) {
+	for i, row := range *c {
+		x[i] = (x[i] - vec.Dot(row[:i], x)) / row[i]
+	}
+}
+
+// solve overwrites x with (L Lᵀ)⁻¹ x.
+func (c *cholesky) solve(x []float64) {
+	c.solveLower(x)
+	for i, row := range slices.Backward(*c) {
+		x[i] /= row[i]
+		vec.Axpy(x, -x[i], row[:i])
+	}
+}
