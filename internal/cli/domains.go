@@ -5,6 +5,7 @@ import "github.com/spf13/cobra"
 // commands are those at the top level, in the order of the help.
 func commands() []*cobra.Command {
 	return []*cobra.Command{
+		newGroup("roads", "Travel times on roads, from GPS traces", roadsMatchCommand(), roadsLinksCommand()),
 		demoCommand(),
 		inspectCommand(),
 	}

@@ -3,6 +3,7 @@ package match
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/habitcast/habitcast/roads/internal/source"
@@ -48,7 +49,7 @@ func (g *GPS) Fixes() (count int) {
 func Schema() table.Schema {
 	return table.Schema{Fields: []table.Field{
 		{Name: "trip", Type: table.Text, Optional: true},
-		{Name: "vehicle", Type: table.Text, Optional: true},
+		{Name: "vehicle", Type: table.Text, Optional: true, AllowEmpty: true},
 		{Name: "time", Type: table.Time, AllowEmpty: true},
 		{Name: "lon", Type: table.Number, AllowEmpty: true},
 		{Name: "lat", Type: table.Number, AllowEmpty: true},
@@ -56,16 +57,14 @@ func Schema() table.Schema {
 }
 
 // FromTable groups the rows of a table that was read with [Schema], in order of first appearance.
-// If the table has both trip and vehicle, only trip is used.
+// If it has both trip and vehicle, and two vehicles have a trip of the same id, all traces are named
+// "vehicle/trip".
 func FromTable(fixes *table.Table) (*GPS, error) {
 	times, lons, lats := fixes.Column("time"), fixes.Column("lon").Numbers, fixes.Column("lat").Numbers
-	gps := &GPS{Location: times.Location, Notes: fixes.Notes}
-	ids := fixes.Column("trip")
-	if ids == nil {
-		ids, gps.Vehicles = fixes.Column("vehicle"), true
-	}
-	if ids == nil {
-		return nil, &table.Error{File: fixes.Source, Problem: `there is no column "trip" or "vehicle"`, Mend: "add one, or name it as in --columns trip=HEADER"}
+	gps := &GPS{Vehicles: fixes.Column("trip") == nil, Location: times.Location, Notes: fixes.Notes}
+	ids, err := traceIDs(fixes)
+	if err != nil {
+		return nil, err
 	}
 	sizes := make([]int, len(ids.Labels))
 	for _, code := range ids.Codes {
@@ -81,6 +80,39 @@ func FromTable(fixes *table.Table) (*GPS, error) {
 		trace.Fixes = append(trace.Fixes, Fix{times.Times[row], network.Point{Lon: lons[row], Lat: lats[row]}})
 	}
 	return gps, nil
+}
+
+func traceIDs(fixes *table.Table) (*table.Column, error) {
+	trips, vehicles := fixes.Column("trip"), fixes.Column("vehicle")
+	switch {
+	case trips == nil && vehicles == nil:
+		return nil, &table.Error{File: fixes.Source, Problem: `there is no column "trip" or "vehicle"`, Mend: "add one, or name it as in --columns trip=HEADER"}
+	case trips == nil:
+		if row := slices.Index(vehicles.Codes, table.NoCode); row >= 0 {
+			return nil, fixes.ErrorAt(row, "vehicle", "the cell is empty", "name the vehicle, or remove the row")
+		}
+		return vehicles, nil
+	case vehicles == nil || !sharesTrips(trips, vehicles):
+		return trips, nil
+	}
+	names := make([]string, fixes.Len())
+	for row := range names {
+		names[row] = vehicles.Text(row) + "/" + trips.Text(row)
+	}
+	return new(table.Texts("trip", names)), nil
+}
+
+func sharesTrips(trips, vehicles *table.Column) bool {
+	owners := slices.Repeat([]int32{table.NoCode}, len(trips.Labels))
+	for row, trip := range trips.Codes {
+		switch vehicle := vehicles.Codes[row]; {
+		case owners[trip] == table.NoCode:
+			owners[trip] = vehicle
+		case vehicle != table.NoCode && vehicle != owners[trip]:
+			return true
+		}
+	}
+	return false
 }
 
 // Table returns the fixes in the columns of [Schema].

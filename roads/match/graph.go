@@ -33,7 +33,7 @@ func newGraph(net *network.Network) *graph {
 	var shape []network.Point
 	for id := range network.Road(net.Roads()) {
 		links, length := net.RoadLinks(id), net.RoadLength(id)
-		r := road{length: float32(length), slowness: 1, reverse: net.Reverse(id)}
+		r := road{length: float32(length), reverse: net.Reverse(id)}
 		shape = net.AppendShape(shape[:0], links[0])
 		r.entry = headingOf(shape[0], shape[1])
 		shape = net.AppendShape(shape[:0], links[len(links)-1])

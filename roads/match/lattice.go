@@ -110,7 +110,9 @@ func (l *lattice) findTargets(key int, restartCost float64) {
 	l.places = s.AppendNear(l.places[:0], fix.Point, l.model.radius)
 	east, north := before.Toward(fix.Point)
 	metres := max(math.Sqrt(east*east+north*north), 1e-9)
-	s.aim(fix.Point, 1/l.model.detourScale(metres, fix.secondsAfter(before)))
+	seconds := fix.secondsAfter(before)
+	perMetre := 1 / l.model.detourScale(seconds)
+	s.aim(fix.Point, perMetre, perMetre*min(seconds/planningSeconds, 1))
 	for _, place := range l.places {
 		errorCost := l.model.errorCost(place.Distance)
 		own := errorCost - (place.East*east+place.North*north)/metres*s.perMetre
@@ -126,12 +128,12 @@ func (l *lattice) findTargets(key int, restartCost float64) {
 // departFrom starts ways from the hypotheses of an earlier key, passing over the keys in between.
 func (l *lattice) departFrom(earlier, key int) {
 	s, from := &l.search, l.keys[earlier]
-	skipCost := float64(key-1-earlier) * (l.model.offMapCost + PSkip)
+	skipped := float64(key-1-earlier) * (l.model.offMapCost + skipCost)
 	spare := l.model.reach(l.keys[key].secondsAfter(from))
 	east, north := from.Toward(l.keys[key].Point)
 	for at := l.layers[earlier] + 1; at < l.layers[earlier+1]; at++ {
 		h := &l.hypotheses[at]
-		cost := h.cost + skipCost
+		cost := h.cost + skipped
 		if cost-s.slack > s.limit {
 			continue
 		}

@@ -22,8 +22,8 @@ import (
 const (
 	// DefaultStop is longer than the wait at a traffic light.
 	DefaultStop = 3 * time.Minute
-	// MaxNoise is the most noise, in metres, that matching accepts.
-	MaxNoise = 200
+	// MinNoise and MaxNoise bound the noise, in metres.
+	MinNoise, MaxNoise = 1, 200
 
 	fixesPerShard = 2000
 )
@@ -35,14 +35,15 @@ type Options struct {
 	// Stop is the shortest standstill that counts as parked. The default is DefaultStop.
 	Stop time.Duration
 	// Gap is the longest time without a fix over which a route is filled in. The default is three
-	// minutes, or three times a trace's median interval if that is more.
+	// times a trace's median interval, but from 3 to 15 minutes.
 	Gap time.Duration
 }
 
-func (o Options) check() error {
+// Check says whether the options are within their bounds.
+func (o Options) Check() error {
 	switch {
-	case !(o.Noise >= 0 && o.Noise <= MaxNoise):
-		return fmt.Errorf("the noise is %v; give 0 to estimate it, or up to %d metres", o.Noise, MaxNoise)
+	case o.Noise != 0 && !(o.Noise >= MinNoise && o.Noise <= MaxNoise):
+		return fmt.Errorf("the noise is %v; give from %d to %d metres, or 0 to estimate it", o.Noise, MinNoise, MaxNoise)
 	case o.Stop < 0 || o.Gap < 0:
 		return errors.New("the stop and the gap cannot be negative")
 	}
@@ -52,7 +53,7 @@ func (o Options) check() error {
 // Match matches every trace, in parallel. Whatever cannot be matched is counted in the result. It
 // fails if no fix at all is near the network, and then says whether the coordinates look swapped.
 func Match(ctx context.Context, net *network.Network, gps *GPS, options Options) (*Result, error) {
-	if err := options.check(); err != nil {
+	if err := options.Check(); err != nil {
 		return nil, err
 	}
 	if !net.HasCoordinates() {

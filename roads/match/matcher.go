@@ -147,7 +147,7 @@ func (c chord) share(point network.Point) float64 {
 // trimmed drops the links at either end on which so little was driven that noise explains it.
 func (m *matcher) trimmed(piece []Traversal) []Traversal {
 	doubtful := func(t Traversal) bool {
-		return t.Length <= min(PTrim*m.lattice.model.noise, m.graph.Length(t.Link)/2)
+		return t.Length <= min(2*m.lattice.model.noise, m.graph.Length(t.Link)/2)
 	}
 	if len(piece) > 1 && doubtful(piece[0]) {
 		piece = piece[1:]

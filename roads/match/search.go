@@ -50,7 +50,8 @@ type search struct {
 
 	goal         network.Point
 	metresPerLon float64
-	perMetre     float64
+	// perMetre is the cost of a metre of fast road, and perSlowMetre is added for each unit of slowness.
+	perMetre, perSlowMetre float64
 	// limit is the cost above which a target is of no interest. A label can reach a target for at
 	// most slack less than its priority.
 	limit, slack float64
@@ -61,7 +62,7 @@ func newSearch(g *graph) search {
 }
 
 // aim starts a search toward a fix.
-func (s *search) aim(goal network.Point, perMetre float64) {
+func (s *search) aim(goal network.Point, perMetre, perSlowMetre float64) {
 	for _, l := range s.labels {
 		s.labelOf[l.state] = 0
 	}
@@ -69,7 +70,7 @@ func (s *search) aim(goal network.Point, perMetre float64) {
 		s.targetOf[s.targets[i].state] = 0
 	}
 	s.labels, s.targets, s.queue = s.labels[:0], s.targets[:0], s.queue[:0]
-	s.goal, s.perMetre = goal, perMetre
+	s.goal, s.perMetre, s.perSlowMetre = goal, perMetre, perSlowMetre
 	s.metresPerLon = network.MetresPerDegree * math.Cos(goal.Lat*math.Pi/180)
 	s.limit, s.slack = math.Inf(1), math.Inf(-1)
 }
@@ -82,6 +83,8 @@ func (s *search) addTarget(state network.State, place network.Place, own, cost f
 	s.slack = max(s.slack, place.Distance*s.perMetre-own)
 }
 
+func (s *search) rate(r *road) float64 { return s.perMetre + float64(r.slowness)*s.perSlowMetre }
+
 func (s *search) toGoal(point network.Point) float64 {
 	east, north := (point.Lon-s.goal.Lon)*s.metresPerLon, (point.Lat-s.goal.Lat)*network.MetresPerDegree
 	return math.Sqrt(east*east + north*north)
@@ -91,12 +94,12 @@ func (s *search) toGoal(point network.Point) float64 {
 // with the distance put down to noise.
 func (s *search) depart(from departure, model *model) {
 	r := &s.roads[s.Road(from.state)]
-	rate := float64(r.slowness) * s.perMetre
+	rate := s.rate(r)
 	for i := s.targetOf[from.state] - 1; i != none; i = s.targets[i].sibling {
 		t := &s.targets[i]
 		switch ahead := t.place.Offset - from.offset; {
 		case ahead < 0:
-			s.offer(t, from.cost+model.errorCost(ahead/math.Sqrt2), from.origin, none, from.turned)
+			s.offer(t, from.cost-ahead*rate+model.retreatCost(-ahead), from.origin, none, from.turned)
 		case ahead <= from.spare:
 			s.offer(t, from.cost+ahead*rate, from.origin, none, from.turned)
 		}
@@ -148,7 +151,7 @@ func (s *search) expand(at int32) {
 	for _, state := range choices {
 		onto := s.Road(state)
 		r := &s.roads[onto]
-		cost, rate := l.cost+s.turnCost(from, onto, len(choices)), float64(r.slowness)*s.perMetre
+		cost, rate := l.cost+s.turnCost(from, onto, len(choices)), s.rate(r)
 		for i := s.targetOf[state] - 1; i != none; i = s.targets[i].sibling {
 			if t := &s.targets[i]; t.place.Offset <= l.spare {
 				s.offer(t, cost+t.place.Offset*rate, l.origin, at, l.turned)

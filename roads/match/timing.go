@@ -7,6 +7,13 @@ import (
 	"github.com/habitcast/habitcast/roads/network"
 )
 
+const (
+	// speedDrift is the variance that a vehicle's speed gains in a second, in (m/s)².
+	speedDrift = 5
+	// crawlSpeed is the metres a second below which a vehicle may be standing.
+	crawlSpeed = 3
+)
+
 // mark says how many metres along its route a vehicle was, some seconds after the first fix.
 type mark struct{ seconds, metres float64 }
 
@@ -27,7 +34,7 @@ type filterStep struct {
 
 // predicted returns the step some seconds later, for a speed that follows a Brownian motion.
 func (f filterStep) predicted(seconds float64) filterStep {
-	drift := PAccel * seconds
+	drift := speedDrift * seconds
 	return filterStep{
 		f.metres + seconds*f.speed, f.speed,
 		f.metresVariance + seconds*(2*f.covariance+seconds*(f.speedVariance+drift/3)),
@@ -60,7 +67,8 @@ func (c *clock) smooth(noise float64) {
 		f.speed += f.covariance*a + f.speedVariance*b
 	}
 	for i, step := range c.steps {
-		c.marks[i].metres = step.metres
+		// Vehicles wait before a junction and not after it, so a standstill gets the benefit of the doubt.
+		c.marks[i].metres = step.metres - 1.5*noise*max(0, 1-math.Abs(step.speed)/crawlSpeed)
 	}
 }
 

@@ -1,0 +1,146 @@
+package match
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/habitcast/habitcast/roads/network"
+)
+
+const (
+	// The default of Options.Gap lies between these.
+	shortestGap, longestGap = 3 * time.Minute, 15 * time.Minute
+	// idleSeconds is the shortest standstill that is cut from the start or the end of a run.
+	idleSeconds = 30
+)
+
+// splitter cuts a trace into runs: the stretches of driving between stops and gaps.
+type splitter struct {
+	noise       float64
+	stopSeconds float64
+	tally       *tally
+	runs        [][]Fix
+}
+
+// split changes the fixes at which a vehicle arrives and leaves to the middle of its stop.
+func (s *splitter) split(fixes []Fix, gap time.Duration) [][]Fix {
+	if gap == 0 {
+		gap = 3 * min(max(medianInterval(fixes), shortestGap/3), longestGap/3)
+	}
+	first := 0
+	for i := 1; i <= len(fixes); i++ {
+		if i == len(fixes) || fixes[i].secondsAfter(fixes[i-1]) > gap.Seconds() {
+			s.splitAtStops(fixes[first:i])
+			first = i
+		}
+	}
+	return s.runs
+}
+
+func medianInterval(fixes []Fix) time.Duration {
+	const samples = 63
+	var buffer [samples]time.Duration
+	intervals := buffer[:0]
+	for i := 1; i < len(fixes); i += len(fixes)/samples + 1 {
+		intervals = append(intervals, time.Duration(fixes[i].Time-fixes[i-1].Time)*time.Microsecond)
+	}
+	if len(intervals) == 0 {
+		return 0
+	}
+	slices.Sort(intervals)
+	return intervals[(len(intervals)-1)/2]
+}
+
+func (s *splitter) splitAtStops(fixes []Fix) {
+	first := 0
+	for i := 0; i < len(fixes)-1; {
+		end, centre := s.stay(fixes, i)
+		needed := s.stopSeconds
+		if i == 0 || end == len(fixes)-1 {
+			needed = min(needed, idleSeconds)
+		}
+		if fixes[end].secondsAfter(fixes[i]) < needed {
+			i += 1 + (end-i)/4
+			continue
+		}
+		arrival, leaving := s.narrow(fixes, i, end, centre)
+		if i == first {
+			arrival = first
+		}
+		if end == len(fixes)-1 {
+			leaving = end
+		}
+		s.tally.add(Parked, fixes[arrival+1:leaving]...)
+		fixes[arrival].Point, fixes[leaving].Point = centre, centre
+		s.addRun(fixes[first:arrival+1], first > 0, true)
+		first, i = leaving, end+1
+	}
+	s.addRun(fixes[first:], first > 0, false)
+}
+
+func (s *splitter) addRun(run []Fix, fromStop, toStop bool) {
+	switch {
+	case len(run) > 1:
+		shortenLegsAtStops(run, fromStop, toStop)
+		s.runs = append(s.runs, run)
+	case fromStop || toStop:
+		s.tally.add(Parked, run...)
+	default:
+		s.tally.add(Alone, run...)
+	}
+}
+
+// shortenLegsAtStops takes the parked time out of the interval in which a vehicle left or arrived. It
+// allows that leg as long as it would take at the pace of the rest of the run.
+func shortenLegsAtStops(run []Fix, fromStop, toStop bool) {
+	last := len(run) - 1
+	metres := 0.0
+	for i := 2; i < last; i++ {
+		metres += run[i-1].Distance(run[i].Point)
+	}
+	if metres == 0 {
+		return
+	}
+	driving := func(from, to Fix) int64 {
+		seconds := math.Ceil(from.Distance(to.Point) / metres * run[last-1].secondsAfter(run[1]))
+		return min(int64(min(max(seconds, 1), 1e9)*1e6), to.Time-from.Time)
+	}
+	if fromStop {
+		run[0].Time = run[1].Time - driving(run[0], run[1])
+	}
+	if toStop {
+		run[last].Time = run[last-1].Time + driving(run[last-1], run[last])
+	}
+}
+
+// stay returns the last of the fixes from first on that keep near their mean, and that mean. A stray
+// fix, or ten seconds of them, does not end a stay that has begun.
+func (s *splitter) stay(fixes []Fix, first int) (last int, centre network.Point) {
+	radius := max(25, 3.5*s.noise)
+	last, centre = first, fixes[first].Point
+	for i, count := first+1, 1.0; i < len(fixes); i++ {
+		if fix := fixes[i]; centre.Distance(fix.Point) <= radius {
+			count++
+			last, centre = i, network.Point{Lon: centre.Lon + (fix.Lon-centre.Lon)/count, Lat: centre.Lat + (fix.Lat-centre.Lat)/count}
+		} else if count < 2 || i > last+1 && fix.secondsAfter(fixes[last]) > math.Min(10, count) {
+			break
+		}
+	}
+	return last, centre
+}
+
+// narrow gives back to the drive those seconds at the ends of a stay in which the vehicle still moved.
+func (s *splitter) narrow(fixes []Fix, first, last int, centre network.Point) (arrival, leaving int) {
+	moving := func(at, next, edge int) bool {
+		return centre.Distance(fixes[at].Point) > 2*s.noise && math.Abs(fixes[next].secondsAfter(fixes[edge])) <= 10
+	}
+	arrival, leaving = first, last
+	for arrival+1 < leaving && moving(arrival, arrival+1, first) {
+		arrival++
+	}
+	for leaving-1 > arrival && moving(leaving, leaving-1, last) {
+		leaving--
+	}
+	return arrival, leaving
+}
