@@ -81,6 +81,7 @@ func (l *lattice) addLayer(key int) {
 	if l.findTargets(key, restartCost); len(s.targets) == 0 {
 		return
 	}
+	s.narrow()
 	for earlier := key - 1; earlier >= max(0, key-1-maxSkipped); earlier-- {
 		l.departFrom(earlier, key)
 	}
@@ -112,7 +113,7 @@ func (l *lattice) findTargets(key int, restartCost float64) {
 	metres := max(math.Sqrt(east*east+north*north), 1e-9)
 	seconds := fix.secondsAfter(before)
 	perMetre := 1 / l.model.detourScale(seconds)
-	s.aim(fix.Point, perMetre, perMetre*min(seconds/planningSeconds, 1))
+	s.aim(fix.Point, perMetre, perMetre*min(seconds/planningSeconds, 1), restartCost-4*borderCost)
 	for _, place := range l.places {
 		errorCost := l.model.errorCost(place.Distance)
 		own := errorCost - (place.East*east+place.North*north)/metres*s.perMetre
@@ -134,14 +135,14 @@ func (l *lattice) departFrom(earlier, key int) {
 	for at := l.layers[earlier] + 1; at < l.layers[earlier+1]; at++ {
 		h := &l.hypotheses[at]
 		cost := h.cost + skipped
-		if cost-s.slack > s.limit {
+		if cost > s.horizon {
 			continue
 		}
 		x, y := east-h.place.East, north-h.place.North
 		line := math.Sqrt(x*x+y*y) * s.perMetre
 		s.depart(departure{at, h.state, h.place.Offset, cost - line, spare, false}, &l.model)
 		// At a junction, the network decides whether a vehicle may turn round.
-		if cost += uTurnCost; cost-s.slack <= s.limit && h.place.Offset > 1 && h.place.Offset < s.RoadLength(h.place.Road)-1 {
+		if cost += uTurnCost; cost <= s.horizon && h.place.Offset > 1 && h.place.Offset < s.RoadLength(h.place.Road)-1 {
 			if back, ok := s.Opposite(h.place); ok {
 				s.depart(departure{at, network.State(back.Road), back.Offset, cost - line, spare, true}, &l.model)
 			}

@@ -52,9 +52,11 @@ type search struct {
 	metresPerLon float64
 	// perMetre is the cost of a metre of fast road, and perSlowMetre is added for each unit of slowness.
 	perMetre, perSlowMetre float64
-	// limit is the cost above which a target is of no interest. A label can reach a target for at
-	// most slack less than its priority.
-	limit, slack float64
+	// limit is the cost above which a target is of no interest, and horizon the priority above which
+	// a label can better no target of interest.
+	limit, horizon float64
+	// floor is below all priorities. The queue holds their excess over it, which keeps its precision.
+	floor float64
 }
 
 func newSearch(g *graph) search {
@@ -62,7 +64,7 @@ func newSearch(g *graph) search {
 }
 
 // aim starts a search toward a fix.
-func (s *search) aim(goal network.Point, perMetre, perSlowMetre float64) {
+func (s *search) aim(goal network.Point, perMetre, perSlowMetre, floor float64) {
 	for _, l := range s.labels {
 		s.labelOf[l.state] = 0
 	}
@@ -72,7 +74,7 @@ func (s *search) aim(goal network.Point, perMetre, perSlowMetre float64) {
 	s.labels, s.targets, s.queue = s.labels[:0], s.targets[:0], s.queue[:0]
 	s.goal, s.perMetre, s.perSlowMetre = goal, perMetre, perSlowMetre
 	s.metresPerLon = network.MetresPerDegree * math.Cos(goal.Lat*math.Pi/180)
-	s.limit, s.slack = math.Inf(1), math.Inf(-1)
+	s.limit, s.floor = math.Inf(1), floor
 }
 
 // addTarget adds a place that can be had for a cost without any route.
@@ -80,7 +82,22 @@ func (s *search) addTarget(state network.State, place network.Place, own, cost f
 	s.targets = append(s.targets, target{state: state, place: place, own: own, cost: cost, origin: none, last: none, sibling: s.targetOf[state] - 1})
 	s.targetOf[state] = int32(len(s.targets))
 	s.limit = min(s.limit, cost+beam)
-	s.slack = max(s.slack, place.Distance*s.perMetre-own)
+}
+
+// narrow updates the horizon. A label's priority counts the line to the fix, which exceeds the line
+// to a target by at most that target's distance from the fix.
+func (s *search) narrow() {
+	s.horizon = math.Inf(-1)
+	for i := range s.targets {
+		t := &s.targets[i]
+		cost := t.cost
+		if cost > s.limit {
+			cost = s.limit
+		}
+		if priority := cost - t.own + t.place.Distance*s.perMetre; priority > s.horizon {
+			s.horizon = priority
+		}
+	}
 }
 
 func (s *search) rate(r *road) float64 { return s.perMetre + float64(r.slowness)*s.perSlowMetre }
@@ -93,7 +110,7 @@ func (s *search) toGoal(point network.Point) float64 {
 // depart starts ways from a place. A target behind it on the same road is reached by standing still,
 // with the distance put down to noise.
 func (s *search) depart(from departure, model *model) {
-	r := &s.roads[s.Road(from.state)]
+	r := &s.roads[from.state]
 	rate := s.rate(r)
 	for i := s.targetOf[from.state] - 1; i != none; i = s.targets[i].sibling {
 		t := &s.targets[i]
@@ -105,26 +122,31 @@ func (s *search) depart(from departure, model *model) {
 		}
 	}
 	rest := float64(r.length) - from.offset
-	s.reach(r, label{state: from.state, parent: none, origin: from.origin, turned: from.turned, cost: from.cost + rest*rate, spare: from.spare - rest})
+	if cost := from.cost + rest*rate; s.improves(from.state, cost) {
+		s.reach(r, label{state: from.state, parent: none, origin: from.origin, turned: from.turned, cost: cost, spare: from.spare - rest})
+	}
 }
 
 func (s *search) offer(t *target, cost float64, origin, last int32, turned bool) {
-	if cost += t.own; cost < t.cost {
+	if cost += t.own; cost < t.cost && cost <= s.limit {
 		t.cost, t.origin, t.last, t.turned = cost, origin, last, turned
 		s.limit = min(s.limit, cost+beam)
+		s.narrow()
 	}
 }
 
-// reach records a way to the end of a road, unless a better one is known or it cannot matter.
+func (s *search) improves(state network.State, cost float64) bool {
+	at := s.labelOf[state] - 1
+	return at == none || cost < s.labels[at].cost && !s.labels[at].done
+}
+
+// reach records a better way to the end of a road, unless it cannot matter.
 func (s *search) reach(r *road, l label) {
-	at := s.labelOf[l.state] - 1
-	if l.spare < 0 || at != none && (s.labels[at].done || s.labels[at].cost <= l.cost) {
-		return
-	}
 	priority := l.cost + s.toGoal(r.end)*s.perMetre
-	if priority-s.slack > s.limit {
+	if priority > s.horizon || l.spare < 0 {
 		return
 	}
+	at := s.labelOf[l.state] - 1
 	if at == none {
 		at = int32(len(s.labels))
 		s.labels = append(s.labels, l)
@@ -132,13 +154,17 @@ func (s *search) reach(r *road, l label) {
 	} else {
 		s.labels[at] = l
 	}
-	s.queue.push(entry{priority, at})
+	s.queue.push(float32(max(priority-s.floor, 0)), at)
 }
 
 // run finds the best way to every target that ends up within the beam.
 func (s *search) run() {
-	for len(s.queue) > 0 && s.queue[0].priority-s.slack <= s.limit {
-		if at := s.queue.pop().label; !s.labels[at].done {
+	for len(s.queue) > 0 {
+		priority, at := s.queue.pop()
+		if s.floor+float64(priority) > s.horizon {
+			return
+		}
+		if !s.labels[at].done {
 			s.labels[at].done = true
 			s.expand(at)
 		}
@@ -147,18 +173,18 @@ func (s *search) run() {
 
 func (s *search) expand(at int32) {
 	l := s.labels[at]
-	from, choices := &s.roads[s.Road(l.state)], s.Next(l.state)
-	for _, state := range choices {
-		onto := s.Road(state)
-		r := &s.roads[onto]
-		cost, rate := l.cost+s.turnCost(from, onto, len(choices)), s.rate(r)
-		for i := s.targetOf[state] - 1; i != none; i = s.targets[i].sibling {
+	for _, turn := range s.turnsFrom(l.state) {
+		r := &s.roads[turn.onto]
+		cost, rate := l.cost+float64(turn.cost), s.rate(r)
+		for i := s.targetOf[turn.onto] - 1; i != none; i = s.targets[i].sibling {
 			if t := &s.targets[i]; t.place.Offset <= l.spare {
 				s.offer(t, cost+t.place.Offset*rate, l.origin, at, l.turned)
 			}
 		}
 		length := float64(r.length)
-		s.reach(r, label{state: state, parent: at, origin: l.origin, turned: l.turned, cost: cost + length*rate, spare: l.spare - length})
+		if cost += length * rate; s.improves(turn.onto, cost) {
+			s.reach(r, label{state: turn.onto, parent: at, origin: l.origin, turned: l.turned, cost: cost, spare: l.spare - length})
+		}
 	}
 }
 
@@ -170,37 +196,4 @@ func (s *search) appendWay(roads []network.Road, t *target) []network.Road {
 		entered = s.Road(s.labels[at].state)
 	}
 	return roads
-}
-
-type entry struct {
-	priority float64
-	label    int32
-}
-
-// queue is a binary heap. It is written out because container/heap allocates on every push.
-type queue []entry
-
-func (q *queue) push(e entry) {
-	*q = append(*q, e)
-	heap, at := *q, len(*q)-1
-	for ; at > 0 && heap[(at-1)/2].priority > e.priority; at = (at - 1) / 2 {
-		heap[at] = heap[(at-1)/2]
-	}
-	heap[at] = e
-}
-
-func (q *queue) pop() entry {
-	heap, size := *q, len(*q)-1
-	top, moved, at := heap[0], heap[size], 0
-	for child := 1; child < size; at, child = child, 2*child+1 {
-		if child+1 < size && heap[child+1].priority < heap[child].priority {
-			child++
-		}
-		if heap[child].priority >= moved.priority {
-			break
-		}
-		heap[at] = heap[child]
-	}
-	heap[at], *q = moved, heap[:size]
-	return top
 }
