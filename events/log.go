@@ -12,7 +12,7 @@ import (
 // MaxKinds bounds the number of kinds of event in a log.
 const MaxKinds = math.MaxUint16
 
-// NoAmount, which is NaN, is the amount of an event that has none. Test for it with math.IsNaN.
+// NoAmount is the amount of an event that has none. It is NaN, so test for it with math.IsNaN.
 var NoAmount = math.NaN()
 
 // Event is one row of a log.

@@ -3,7 +3,11 @@ package events
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/habitcast/habitcast/table"
 )
@@ -73,6 +77,9 @@ func (s Source) log(read *table.Table, options table.Options) (*Log, error) {
 	}
 	if kinds := read.Column("event"); kinds != nil {
 		r.kinds = *kinds
+		for i, kind := range kinds.Labels {
+			kinds.Labels[i] = cmp.Or(norm.NFC.String(strings.TrimSpace(kind)), kind)
+		}
 	} else if read.Len() > 0 {
 		r.kinds = table.Coded("event", []string{cmp.Or(s.Kind, s.DefaultKind, DefaultKind)}, make([]int32, read.Len()))
 	}
@@ -81,5 +88,21 @@ func (s Source) log(read *table.Table, options table.Options) (*Log, error) {
 		return nil, &table.Error{File: read.Source, Problem: err.Error()}
 	}
 	log.Notes = read.Notes
+	if first, second, found := lookalikes(log.Kinds); found {
+		log.Notes = append(log.Notes, fmt.Sprintf("%s: %q and %q count as different kinds of event; if they are one, spell them alike", read.Source, first, second))
+	}
 	return log, nil
+}
+
+// lookalikes finds two kinds that differ only in case, in the width of letters or in a final stop.
+func lookalikes(kinds []string) (first, second string, found bool) {
+	spelling := map[string]string{}
+	for _, kind := range kinds {
+		key := strings.ToLower(strings.TrimSuffix(norm.NFKC.String(kind), "."))
+		if first, found := spelling[key]; found && len(key) > 1 {
+			return first, kind, true
+		}
+		spelling[key] = kind
+	}
+	return "", "", false
 }

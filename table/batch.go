@@ -61,6 +61,8 @@ type batch struct {
 	collectors []collector
 	rows       int
 	lines      lineIndex
+	// storedEnd is that of the block that the rows came from.
+	storedEnd int64
 	// shortRows counts the rows with fewer cells than the header.
 	shortRows  int
 	firstShort example
@@ -121,7 +123,7 @@ func isBlank(cells [][]byte) bool {
 
 // place gives a collector's fault its place, or returns nil if the field allows it.
 func (s *selection) place(fault *Error, cell []byte, line int) *Error {
-	if fault == errMissing && s.AllowEmpty { //nolint:errorlint // collectors never wrap
+	if fault == errMissing && s.AllowEmpty {
 		return nil
 	}
 	placed := *fault

@@ -24,12 +24,15 @@ const blockBytes = 256 << 10
 type block struct {
 	text []byte
 	line int
+	// storedEnd is about how far the stored bytes had been read at the end of the block.
+	storedEnd int64
 }
 
 // blockStream cuts text into blocks, so that they can be parsed in parallel. As a source of shards
 // it does not know its length, and ends with io.EOF.
 type blockStream struct {
 	reader io.Reader
+	stored *meter
 	// rowsEnd returns the length of the whole rows with which a text starts.
 	rowsEnd func(text []byte) int
 	// rest is what has been read but not handed out. It starts on this line.
@@ -56,7 +59,7 @@ func (r *reader) readText(ctx context.Context) error {
 			decoder = encoding.NewDecoder()
 		}
 	}
-	stream := &blockStream{reader: transform.NewReader(r.in, unicode.BOMOverride(decoder)), line: 1, ready: map[int]block{}}
+	stream := &blockStream{reader: transform.NewReader(r.in, unicode.BOMOverride(decoder)), stored: r.in.stored, line: 1, ready: map[int]block{}}
 	head, err := stream.head()
 	if err != nil {
 		return err
@@ -72,7 +75,7 @@ func (s *blockStream) head() ([]byte, error) {
 	const fewestLines = 8
 	for s.err == nil && len(s.rest) <= MaxLineBytes && bytes.Count(s.rest, newline) < fewestLines {
 		s.fill()
-		if bytes.Count(s.rest, []byte{'\r'}) > 2*bytes.Count(s.rest, newline) && !bytes.Contains(s.rest, []byte("\r\n")) {
+		if first, _, _ := bytes.Cut(s.rest, newline); bytes.ContainsRune(bytes.TrimRight(first, "\r"), '\r') {
 			s.carriageReturns, s.rest = true, bytes.ReplaceAll(s.rest, []byte{'\r'}, newline)
 		}
 	}
@@ -83,7 +86,7 @@ func (s *blockStream) head() ([]byte, error) {
 			return nil, s.fault()
 		}
 	}
-	return head, block{head, 1}.checkText()
+	return head, block{text: head, line: 1}.checkText()
 }
 
 var newline = []byte{'\n'}
@@ -127,7 +130,7 @@ func (s *blockStream) next() (block, error) {
 	if end == 0 {
 		return block{}, s.fault()
 	}
-	next := block{s.rest[:end], s.line}
+	next := block{s.rest[:end], s.line, s.stored.count.Load()}
 	var buffer []byte
 	if spare, ok := s.spare.Get().(*[]byte); ok {
 		buffer = (*spare)[:0]
@@ -182,11 +185,12 @@ func (r *reader) parseBlocks(ctx context.Context, stream *blockStream, parse fun
 			return nil, err
 		}
 		rows := batches.Get().(*batch)
+		rows.storedEnd = b.storedEnd
 		return rows, parse(b, rows)
 	})
 	task, reported := r.startTask(ctx, int(r.in.size)), int64(0)
 	err := shard.Fold(ctx, stream, pass, func(rows *batch) {
-		done := r.in.stored.count.Load()
+		done := rows.storedEnd
 		r.all.absorb(rows, expectedRows(r.all.rows+rows.rows, done, r.in.size))
 		batches.Put(rows)
 		task.Advance(int(done - reported))
@@ -203,5 +207,5 @@ func expectedRows(rows int, done, size int64) int {
 	if size == 0 {
 		return 2 * rows
 	}
-	return int(float64(rows) * min(1.1*float64(size)/float64(done), 32))
+	return int(float64(rows) * min(1.05*float64(size)/float64(done), 32))
 }

@@ -80,23 +80,26 @@ func numberedNames(count int) []string {
 	return names
 }
 
-// bestNamedRow returns the first of the rows that name the most fields.
+// bestNamedRow returns the first row that names all required fields, or else the most fields.
 func (r *reader) bestNamedRow(sample []record) (at, matches int) {
-	if len(r.schema.Fields) == 0 {
-		return 0, 0
-	}
+	searched := 0
 	for i, row := range sample {
-		names, count := row.names(), 0
+		if searched += len(row.cells); searched > MaxColumns || len(r.schema.Fields) == 0 {
+			break
+		}
+		names, count, complete := row.names(), 0, true
 		for _, field := range r.schema.Fields {
 			if len(r.find(field, names)) > 0 {
 				count++
+			} else if !field.Optional {
+				complete = false
 			}
+		}
+		if complete && count > 0 {
+			return i, count
 		}
 		if count > matches {
 			at, matches = i, count
-		}
-		if matches == len(r.schema.Fields) {
-			break
 		}
 	}
 	return at, matches
@@ -110,7 +113,7 @@ func (r *reader) firstFullRow(sample []record) int {
 	}
 	usual := slices.Sorted(slices.Values(counts))[len(counts)/2]
 	for i, count := range counts {
-		if count >= usual || r.headerOptional && 2*count > usual && isData(sample[i:]) {
+		if count >= usual || r.headerOptional && len(sample[i].cells) >= usual && isData(sample[i:]) {
 			return i
 		}
 	}

@@ -3,6 +3,7 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,13 +32,15 @@ type meter struct {
 	reader io.Reader
 	count  atomic.Int64
 	limit  int64
+	err    error
 }
 
 func (m *meter) Read(buffer []byte) (int, error) {
-	if err := m.ctx.Err(); err != nil {
+	if err := cmp.Or(m.err, m.ctx.Err()); err != nil {
 		return 0, err
 	}
 	n, err := m.reader.Read(buffer)
+	m.err = err
 	if count := m.count.Add(int64(n)); m.limit > 0 && count > m.limit {
 		return n, &Error{Problem: fmt.Sprintf("the data is larger than the limit of %d GiB", m.limit>>30), Mend: "split it, or give it as an uncompressed CSV or Parquet file"}
 	}
@@ -103,24 +106,20 @@ func (in *input) explain(err error) error {
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
-	explained, ok := errors.AsType[*Error](err)
-	if !ok {
-		explained = readFault(err, 0)
-	}
+	explained := readFault(err, 0)
 	explained.File = in.name
 	return explained
 }
 
 func readFault(err error, line int) *Error {
-	fault := &Error{Line: line, Problem: err.Error(), cause: err}
+	if fault, ok := errors.AsType[*Error](err); ok {
+		return fault
+	}
+	fault := &Error{Line: line, Problem: "the file cannot be read (" + err.Error() + ")", Mend: "download or export it again", cause: err}
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		fault.Line, fault.Problem, fault.Mend = 0, pathError.Err.Error(), "check the path"
 	} else if errors.Is(err, io.ErrUnexpectedEOF) {
-		fault.Problem, fault.Mend = "the file is cut off", "download or export it again"
-	} else if inner, ok := errors.AsType[*Error](err); ok {
-		return inner
-	} else {
-		fault.Problem, fault.Mend = "the file cannot be read ("+err.Error()+")", "download or export it again"
+		fault.Problem = "the file is cut off"
 	}
 	return fault
 }

@@ -10,9 +10,26 @@ import (
 	"github.com/parquet-go/jsonlite"
 )
 
-var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*["}]`)
+var (
+	objectStart = regexp.MustCompile(`(?m)^\s*(\[\s*)?\{\s*"[^"]*"\s*:`)
+	stringOrNaN = regexp.MustCompile(`("(?:[^"\\]|\\.)*")|NaN`)
+)
 
-func isJSON(head []byte) bool { return jsonStart.Match(head) }
+func isJSON(head []byte) bool { return objectStart.Match(head[:min(len(head), 1024)]) }
+
+// parseObject also takes the bare NaN that Python's json module writes for a missing number.
+func parseObject(text string) (*jsonlite.Value, bool) {
+	if strings.Contains(text, "NaN") {
+		text = stringOrNaN.ReplaceAllStringFunc(text, func(match string) string {
+			if match == "NaN" {
+				return "null"
+			}
+			return match
+		})
+	}
+	object, err := jsonlite.ParseMaxDepth(text, 1)
+	return object, err == nil && object.Kind() == jsonlite.Object
+}
 
 // jsonKeys gives each key a place in a row.
 type jsonKeys struct {
@@ -34,7 +51,7 @@ func (k *jsonKeys) add(name string) int {
 func (r *reader) readJSONLines(ctx context.Context, stream *blockStream, head []byte) error {
 	keys := &jsonKeys{placeOf: map[string]int{}}
 	var sample []record
-	err := eachObject(block{head, 1}, func(key string, _ int) (int, error) { return keys.add(key), nil }, func(cells [][]byte, line int) error {
+	err := eachObject(block{text: head, line: 1}, func(key string, _ int) (int, error) { return keys.add(key), nil }, func(cells [][]byte, line int) error {
 		if len(sample) < sampleRows {
 			sample = append(sample, record{slices.Clone(cells), line})
 		}
@@ -74,7 +91,7 @@ func (r *reader) placeOfKey(keys *jsonKeys) func(key string, line int) (int, err
 		late[key] = -1
 		if at := slices.IndexFunc(r.selected, func(s selection) bool { return len(matching(s.header, []string{key})) > 0 }); at >= 0 {
 			late[key] = r.selected[at].index
-		} else if r.schema.Others {
+		} else if r.schema.Others || slices.ContainsFunc(r.schema.Fields, func(f Field) bool { return len(r.find(f, []string{key})) > 0 }) {
 			return 0, &Error{Line: line, Column: key, Problem: "the first objects do not have this key", Mend: "add it to the first object, with the value null"}
 		}
 		return late[key], nil
@@ -90,8 +107,8 @@ func eachObject(b block, placeOf func(key string, line int) (int, error), use fu
 		if text = strings.TrimSpace(text); text == "" {
 			continue
 		}
-		object, err := jsonlite.ParseMaxDepth(text, 1)
-		if err != nil || object.Kind() != jsonlite.Object {
+		object, ok := parseObject(text)
+		if !ok {
 			return &Error{Line: line, Value: text, Problem: "is not a JSON object", Mend: "write one whole object on each line; jq -c '.[]' does that for an array"}
 		}
 		clear(cells)

@@ -79,8 +79,10 @@ const (
 	// MaxBufferedBytes bounds what has to be held whole: a workbook once unzipped, and Parquet
 	// that comes through a pipe or gzip.
 	MaxBufferedBytes = 2 << 30
-	// MinYear and MaxYear bound dates. Those outside are placeholders or typing errors.
-	MinYear, MaxYear = 1901, 2199
+	// MinYear is the first year of a date. Earlier ones are placeholders or typing errors.
+	MinYear = 1901
+	// MaxYear is the last year of a date.
+	MaxYear = 2199
 )
 
 func (o Options) check() error {

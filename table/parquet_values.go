@@ -14,13 +14,13 @@ import (
 // parquetDecoder gives the values of one Parquet column their meaning.
 type parquetDecoder struct {
 	kind parquet.Kind
-	// unit is that of a timestamp or date, and 0 for anything else.
+	// unit is that of a timestamp, date or time of day, and 0 for anything else.
 	unit time.Duration
 	// zoned says that times are instants, and not readings of the local clock.
-	zoned                   bool
-	decimal, unsigned, uuid bool
-	scale                   int
-	buffer                  []byte
+	zoned                              bool
+	decimal, unsigned, uuid, timeOfDay bool
+	scale                              int
+	buffer                             []byte
 }
 
 func newParquetDecoder(stored parquet.Type) *parquetDecoder {
@@ -32,6 +32,8 @@ func newParquetDecoder(stored parquet.Type) *parquetDecoder {
 		switch meaning := logical.Value.(type) {
 		case *format.TimestampType:
 			d.unit, d.zoned = meaning.Unit.Value.Duration(), meaning.IsAdjustedToUTC
+		case *format.TimeType:
+			d.unit, d.timeOfDay = meaning.Unit.Value.Duration(), true
 		case *format.DateType:
 			d.unit = 24 * time.Hour
 		case *format.DecimalType:
@@ -48,6 +50,8 @@ func newParquetDecoder(stored parquet.Type) *parquetDecoder {
 // natural returns the type of an inferred column.
 func (d *parquetDecoder) natural() Type {
 	switch {
+	case d.timeOfDay:
+		return Text
 	case d.unit != 0:
 		return Time
 	case d.decimal || d.kind == parquet.Int32 || d.kind == parquet.Int64 || d.kind == parquet.Float || d.kind == parquet.Double:
@@ -117,6 +121,8 @@ func (d *parquetDecoder) text(value parquet.Value) []byte {
 	text := d.buffer[:0]
 	switch {
 	case value.IsNull():
+	case d.timeOfDay:
+		text = time.UnixMicro(d.micros(value)).UTC().AppendFormat(text, time.TimeOnly)
 	case d.unit != 0:
 		text = time.UnixMicro(d.micros(value)).UTC().AppendFormat(text, time.RFC3339Nano)
 	case d.decimal:

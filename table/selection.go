@@ -76,7 +76,7 @@ func (r *reader) find(field Field, headers []string) []int {
 // sample of rows settles how inferred columns are collected.
 func (r *reader) selectColumns(headers []string, line int, sample []record) error {
 	if len(headers) > MaxColumns {
-		return &Error{Line: line, Problem: fmt.Sprintf("the table has %d columns, and the limit is %d", len(headers), MaxColumns), Mend: "check that rows are on separate lines"}
+		return &Error{Line: line, Problem: fmt.Sprintf("the table has more than the limit of %d columns", MaxColumns), Mend: "check that rows are on separate lines"}
 	}
 	taken := make([]bool, len(headers))
 	for _, field := range r.schema.Fields {

@@ -1,6 +1,9 @@
 package table
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // splitter cuts delimited text into cells, by RFC 4180 and without copying. Unlike encoding/csv, it
 // allocates nothing for a row, and tells quoted cells, which stay exact, from bare ones, which lose
@@ -125,9 +128,9 @@ func rowsEnd(text []byte, separator byte) (end int) {
 }
 
 func opensCell(before []byte, separator byte) bool {
-	for at := len(before) - 1; at >= 0; at-- {
-		if before[at] != ' ' || separator == ' ' {
-			return before[at] == separator || before[at] == '\n'
+	for _, letter := range slices.Backward(before) {
+		if letter != ' ' || separator == ' ' {
+			return letter == separator || letter == '\n'
 		}
 	}
 	return true

@@ -72,7 +72,7 @@ func (r *reader) promote(text Column, selected selection, t *Table) (Column, *Er
 				return text, nil
 			}
 			fault := numbers.add(label, t.Line(row))
-			isWord = append(isWord, fault != nil && fault != errMissing) //nolint:errorlint // collectors never wrap
+			isWord = append(isWord, fault != nil && fault != errMissing)
 		}
 		if code != NoCode && isWord[code] {
 			firstWord.offer([]byte(text.Labels[code]), t.Line(row))

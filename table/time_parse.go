@@ -61,6 +61,9 @@ var (
 )
 
 func parseTime(cell []byte, serialEpoch int64) (moment, *Error) {
+	if m, ok := parsePlainISO(cell); ok {
+		return m, nil
+	}
 	s := scanner{text: bytes.TrimSpace(cell)}
 	if s.atLetter() && !s.skipWeekday() {
 		return s.dateFromMonthName()
@@ -77,6 +80,26 @@ func parseTime(cell []byte, serialEpoch int64) (moment, *Error) {
 		return s.timeOn(compactDate, first/10000, first/100%100, first%100)
 	}
 	return parseNumericTime(s.text, serialEpoch)
+}
+
+// parsePlainISO is a short cut for the commonest cells: 2024-12-31 17:07:00, with or without T and Z.
+func parsePlainISO(cell []byte) (moment, bool) {
+	const length = len(time.DateTime)
+	zoned := len(cell) == length+1 && cell[length] == 'Z'
+	if len(cell) != length && !zoned || cell[4] != '-' || cell[7] != '-' || cell[10] != 'T' && cell[10] != ' ' || cell[13] != ':' || cell[16] != ':' {
+		return moment{}, false
+	}
+	// A pair that is not digits is too large for any part of a time.
+	pair := func(at int) int {
+		if !isDigit(cell[at]) || !isDigit(cell[at+1]) {
+			return MaxYear
+		}
+		return 10*int(cell[at]-'0') + int(cell[at+1]-'0')
+	}
+	start, ok := dayStart(100*pair(0)+pair(2), pair(5), pair(8))
+	hour, minute, second := pair(11), pair(14), pair(17)
+	micros := start + int64(3600*hour+60*minute+second)*microsPerSecond
+	return moment{micros: micros, zoned: zoned}, ok && hour < 24 && minute < 60 && second < 60 && pair(2) < 100
 }
 
 func (s *scanner) dateFromYear(year int) (moment, *Error) {
@@ -149,97 +172,6 @@ func (s *scanner) timeOn(layout layout, year, month, day int) (moment, *Error) {
 	}
 	m.layout, m.micros = layout, m.micros+start
 	return m, nil
-}
-
-// timeOfDay reads the rest of the cell: nothing, or a time and perhaps an offset.
-func (s *scanner) timeOfDay() (m moment, ok bool) {
-	if s.done() {
-		return m, true
-	}
-	if !s.skip('T') {
-		s.skip(',')
-		s.skipSpaces()
-		s.skipWord("at")
-		s.skipSpaces()
-	}
-	if isDigit(s.peek()) {
-		if m.micros, ok = s.clock(); !ok {
-			return m, false
-		}
-	} else if s.peek() == '-' {
-		// 2024-12-31-17 has an hour, not an offset.
-		return m, false
-	}
-	if s.done() {
-		return m, true
-	}
-	offset, ok := s.offset()
-	m.micros, m.zoned = m.micros-offset, true
-	return m, ok && s.done()
-}
-
-func (s *scanner) clock() (micros int64, ok bool) {
-	hour, minute, second, ok := s.clockFields()
-	if s.skip('.') || s.skip(',') {
-		micros = s.fraction()
-	}
-	s.skipSpaces()
-	if s.atLetter() && s.peek() != 'Z' {
-		afternoon := s.skipWord("pm") || s.skipWord("p.m.")
-		if afternoon || s.skipWord("am") || s.skipWord("a.m.") {
-			ok = ok && hour <= 12
-			if hour %= 12; afternoon {
-				hour += 12
-			}
-		}
-		s.skipSpaces()
-	}
-	micros += int64(3600*hour+60*minute+second) * microsPerSecond
-	// A leap second runs into the next minute, and 24:00 is the end of the day.
-	return micros, ok && minute < 60 && second <= 60 && (hour < 24 || micros == microsPerDay)
-}
-
-func (s *scanner) clockFields() (hour, minute, second int, ok bool) {
-	hour, digits := s.number()
-	switch separator := s.peek(); {
-	case digits == 6:
-		return hour / 10000, hour / 100 % 100, hour % 100, true
-	case digits == 4:
-		return hour / 100, hour % 100, 0, true
-	case digits > 2 || separator != ':' && separator != '.':
-		return hour, 0, 0, digits <= 2
-	default:
-		s.skip(separator)
-		minute, digits = s.number()
-		if ok = digits == 2; s.skip(separator) {
-			second, digits = s.number()
-			return hour, minute, second, ok && digits == 2
-		}
-		return hour, minute, 0, ok && s.peek() != '.' && s.peek() != ','
-	}
-}
-
-func (s *scanner) offset() (micros int64, ok bool) {
-	if s.skip('Z') || (s.skipWord("z") || s.skipWord("utc") || s.skipWord("gmt")) && s.done() {
-		return 0, true
-	}
-	sign := int64(1)
-	if s.skip('-') {
-		sign = -1
-	} else if !s.skip('+') {
-		return 0, false
-	}
-	hours, digits := s.number()
-	minutes := 0
-	if digits == 4 {
-		hours, minutes = hours/100, hours%100
-	} else if s.skip(':') {
-		minutes, digits = s.number()
-	}
-	// After an offset, a zone's abbreviation says nothing more.
-	s.skipSpaces()
-	s.word()
-	return sign * int64(60*hours+minutes) * 60 * microsPerSecond, digits > 0 && hours <= 14 && minutes < 60
 }
 
 // month returns the number of an English month name, or 0.
