@@ -33,10 +33,11 @@ func Cluster(ctx context.Context, data Data, options ClusterOptions) (*Clusterin
 	if err != nil {
 		return nil, err
 	}
+	p.capRepeats()
 	if options.Clusters > p.size() {
 		return nil, fmt.Errorf("%d clusters need as many distinct rows, and there are %d; ask for fewer", options.Clusters, p.size())
 	}
-	model := &Model{stored{Columns: p.columns, Summary: Summary{
+	model := &Model{clusters{Columns: p.columns, Summary: Summary{
 		Rows: data.Rows(), DistinctRows: p.size(), Columns: columnNames(p.columns), Method: cmp.Or(options.Method, Search), Notes: p.notes,
 	}}}
 	if err := model.fit(ctx, p, options); err != nil {
@@ -77,7 +78,7 @@ func (m *Model) fit(ctx context.Context, p prepared, options ClusterOptions) err
 	summary.Start, summary.Shape = begun.Start, Spherical
 	switch {
 	case options.Method == Exemplars:
-		m.stored.Components, summary.Gap = begun.kernels, begun.Gap
+		m.stored.Components, summary.Gap = begun.kernels, &begun.Gap
 		return nil
 	case options.searches():
 		found, err = summary.search(ctx, found, p.sample, options)
@@ -87,11 +88,13 @@ func (m *Model) fit(ctx context.Context, p prepared, options ClusterOptions) err
 	if err != nil {
 		return err
 	}
-	progress.Start(ctx, "weighing the clusters", 0)
-	m.stored.Components, summary.Gap, err = p.reweigh(ctx, found.components())
-	if options.Clusters > 0 { // the best weights would empty the clusters that the evidence does not want
-		m.stored.Components, summary.Gap = found.components(), -1
+	if options.Clusters > 0 { // the best weights could empty clusters that the evidence does not want
+		m.stored.Components = found.components()
+		return nil
 	}
+	progress.Start(ctx, "weighing the clusters", 0)
+	weighed, gap, err := p.reweigh(ctx, found.components())
+	m.stored.Components, summary.Gap = weighed, &gap
 	return err
 }
 

@@ -116,7 +116,7 @@ func (c candidates) logKernels(variances []float64, tempering float64) mixture.D
 	logs := vec.NewMatrix(c.distances.Rows, len(variances))
 	for i := range logs.Rows {
 		row := logs.Row(i)
-		vec.Mul(row, c.distances.Row(i), slopes)
+		vec.Mul(row, c.distances.Row(i)[:len(row)], slopes)
 		if i < len(row) {
 			row[i] = c.nearest[i] * slopes[i]
 		}

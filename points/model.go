@@ -2,15 +2,17 @@ package points
 
 import (
 	"context"
+	"fmt"
 	"math"
 
 	"github.com/habitcast/habitcast/internal/vec"
 )
 
 // Model is a set of clusters. It is immutable and safe for concurrent use.
-type Model struct{ stored stored }
+type Model struct{ stored clusters }
 
-type stored struct {
+// clusters is what a model file holds.
+type clusters struct {
 	Columns    []column
 	Components []component
 	Summary    Summary
@@ -18,14 +20,18 @@ type stored struct {
 
 // Summary says what was clustered, what was found, and how far that is certified.
 type Summary struct {
-	Rows         int        `json:"rows"`
-	DistinctRows int        `json:"distinct_rows"`
-	Columns      []string   `json:"columns"`
-	Method       Method     `json:"method"`
-	Shape        Shape      `json:"shape"`
-	Sizes        []int      `json:"sizes"` // the rows of each cluster
-	Start        Start      `json:"start"`
-	Gap          float64    `json:"gap"`
+	Rows         int      `json:"rows"`
+	DistinctRows int      `json:"distinct_rows"`
+	Columns      []string `json:"columns"`
+	Method       Method   `json:"method"`
+	Shape        Shape    `json:"shape"`
+	Sizes        []int    `json:"sizes"` // the rows of each cluster
+	Start        Start    `json:"start"`
+	// Gap bounds how far the clusters' weights are from the best for their centres and shapes, in
+	// mean log-likelihood. It is nil if the number of clusters was given: the weights are then the sizes.
+	Gap *float64 `json:"gap"`
+	// Shapes has the best clustering of each shape, and Counts that of each number of clusters along
+	// the path of merges and splits from the best. Both are taken on EvidenceRows rows.
 	Shapes       []Evidence `json:"evidence_by_shape,omitempty"`
 	Counts       []Evidence `json:"evidence_by_clusters,omitempty"`
 	EvidenceRows int        `json:"evidence_rows,omitempty"`
@@ -38,6 +44,18 @@ type Evidence struct {
 	Clusters int   `json:"clusters"`
 	// LogRatio is its log marginal likelihood less that of the best one.
 	LogRatio float64 `json:"log_ratio"`
+}
+
+// Guarantee says in plain words which steps are certified and which are not.
+func (s Summary) Guarantee() string {
+	start := fmt.Sprintf("the choice of %d exemplars from %d candidates on %d rows (optimality gap %.1g)", s.Start.Exemplars, s.Start.Candidates, s.Start.Rows, s.Start.Gap)
+	switch {
+	case s.Method == Exemplars:
+		return "Certified: " + start + ". It is the optimum for this bandwidth and tempering; others give other clusters."
+	case s.Gap != nil:
+		start += fmt.Sprintf(" and the final weights (gap %.1g)", *s.Gap)
+	}
+	return "Certified: " + start + ". Not certified: the number, centres and shapes of the clusters, which come from a local search."
 }
 
 // Summary describes the model. Its slices must not be changed.

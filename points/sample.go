@@ -81,7 +81,6 @@ func prepare(ctx context.Context, data Data, chosen layout, seed uint64) (prepar
 	}
 	p.notes = empty.note(p.notes, "had no values and did not enter the fit")
 	p.notes = gaps.note(p.notes, "had missing cells, which the fit took from the most similar row")
-	p.capRepeats()
 	return p, p.fillGaps(ctx)
 }
 
@@ -131,20 +130,24 @@ func distinctRows(data Data, sources []int, seed uint64) (rows []int, repeats []
 	return rows, repeats, empty
 }
 
-// hashRow mixes the values with the finaliser of SplitMix64. The hashes of the standard library
-// are either seeded anew in every process or too regular to stand for a shuffle.
 func hashRow(row []float64, sources []int, seed uint64) uint64 {
-	hash := seed
+	hash := scramble(seed)
 	for _, source := range sources {
-		hash += 0x9e3779b97f4a7c15
 		if value := row[source]; value != 0 && !math.IsNaN(value) { // these have several bit patterns
 			hash ^= math.Float64bits(value)
 		}
-		hash = (hash ^ hash>>30) * 0xbf58476d1ce4e5b9
-		hash = (hash ^ hash>>27) * 0x94d049bb133111eb
-		hash ^= hash >> 31
+		hash = scramble(hash)
 	}
 	return hash
+}
+
+// scramble is one step of SplitMix64. The hashes of the standard library are either seeded anew in
+// every process or too regular to stand for a shuffle.
+func scramble(bits uint64) uint64 {
+	bits += 0x9e3779b97f4a7c15
+	bits = (bits ^ bits>>30) * 0xbf58476d1ce4e5b9
+	bits = (bits ^ bits>>27) * 0x94d049bb133111eb
+	return bits ^ bits>>31
 }
 
 // measure sets the scale and blur of one column.
@@ -168,15 +171,20 @@ func (p *prepared) measure(data Data, rows []int, j int) {
 	p.blur[j] = leastBlur + math.Pi/3*p.ties[j]*p.ties[j]
 }
 
+// chanceRepeats is how many copies of a typical row the ties in its columns would explain.
+func (p *prepared) chanceRepeats() float64 {
+	copies := vec.Sum(p.weights)
+	for _, chance := range p.ties {
+		copies *= chance
+	}
+	return copies
+}
+
 // capRepeats lets repeats count as weights only as far as rounding explains them. Further copies of
 // a row say nothing new about the shape of its cluster, and would each become a cluster of their own.
 func (p *prepared) capRepeats() {
 	const allowance, leastTotal = 10, 50
-	byChance := allowance * vec.Sum(p.weights)
-	for _, chance := range p.ties {
-		byChance *= chance
-	}
-	limit := max(1, byChance, leastTotal/float64(p.size()))
+	limit := max(1, allowance*p.chanceRepeats(), leastTotal/float64(p.size()))
 	for i, weight := range p.weights {
 		p.weights[i] = min(weight, limit)
 	}
