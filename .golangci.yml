@@ -34,6 +34,10 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    thelper:
+      test:
+        # A function given to a test runner is a test, not a helper.
+        begin: false
   exclusions:
     presets:
       # Errors from Close and from printing, which nobody can act on.
