@@ -78,7 +78,7 @@ func Match(ctx context.Context, net *network.Network, gps *GPS, options Options)
 	if err != nil {
 		return nil, err
 	}
-	if err := result.checkOverlap(gps); err != nil {
+	if err := result.checkOverlap(); err != nil {
 		return nil, err
 	}
 	return result, nil

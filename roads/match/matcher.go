@@ -25,6 +25,7 @@ type outcome struct {
 	trace *Trace
 	trips []Trip
 	tally tally
+	onMap bool
 	// errors are the distances of some fixes from their matched roads.
 	errors []float64
 }
@@ -46,22 +47,17 @@ func (m *matcher) matchTrace(ctx context.Context, trace *Trace) outcome {
 			result.trips[0].Pieces = append(result.trips[0].Pieces, pieces...)
 		}
 	}
-	if len(result.trips) == 0 && m.looksSwapped(trace.Fixes) {
+	result.onMap = len(result.trips) > 0 || slices.ContainsFunc(trace.Fixes, func(fix Fix) bool { return m.nearRoad(fix.Point) })
+	if !result.onMap && slices.ContainsFunc(trace.Fixes, func(fix Fix) bool { return m.nearRoad(fix.Swapped()) }) {
 		result.tally = tally{}
 		result.tally.add(Swapped, trace.Fixes...)
 	}
 	return result
 }
 
-// looksSwapped reports whether some fixes are on the map only with their coordinates exchanged.
-func (m *matcher) looksSwapped(fixes []Fix) bool {
-	asGiven, swapped := false, false
-	for i := 0; i < len(fixes); i += 1 + len(fixes)/16 {
-		_, near := m.graph.Snap(fixes[i].Point, m.lattice.model.radius)
-		_, nearSwapped := m.graph.Snap(fixes[i].Swapped(), m.lattice.model.radius)
-		asGiven, swapped = asGiven || near, swapped || nearSwapped
-	}
-	return swapped && !asGiven
+func (m *matcher) nearRoad(point network.Point) bool {
+	_, near := m.graph.Snap(point, m.lattice.model.radius)
+	return near
 }
 
 func (m *matcher) matchRun(ctx context.Context, run []Fix, result *outcome) (pieces [][]Traversal) {
@@ -91,11 +87,22 @@ func (m *matcher) matchRun(ctx context.Context, run []Fix, result *outcome) (pie
 func (m *matcher) chooseKeys(run []Fix) {
 	m.keys, m.keyAt = append(m.keys[:0], run[0]), append(m.keyAt[:0], 0)
 	for i := 1; i < len(run); i++ {
-		if i == len(run)-1 || m.keys[len(m.keys)-1].Distance(run[i].Point) >= m.lattice.model.spacing {
+		if i == len(run)-1 || m.movedOn(m.keys[len(m.keys)-1], run[i-1], run[i], run[i+1]) {
 			m.keys, m.keyAt = append(m.keys, run[i]), append(m.keyAt, i)
 		}
 	}
 	m.keyAt = append(m.keyAt, len(run))
+}
+
+// movedOn reports whether a fix is far enough from the last key to be the next. Where fixes are dense
+// it asks their neighbours, since going by a fix's own position would favour those with large errors.
+func (m *matcher) movedOn(key, before, fix, after Fix) bool {
+	const denseSeconds = 4
+	metres := key.Distance(fix.Point)
+	if after.secondsAfter(before) <= denseSeconds && metres < m.lattice.model.radius {
+		metres = (key.Distance(before.Point) + key.Distance(after.Point)) / 2
+	}
+	return metres >= m.lattice.model.spacing
 }
 
 // follow lays the route through connected states, and marks where on it each fix was.

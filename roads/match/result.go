@@ -87,10 +87,11 @@ type Result struct {
 
 	network  *network.Network
 	location *time.Location
+	onMap    bool
 }
 
 func (r *Result) add(matched outcome) {
-	r.Trips = append(r.Trips, matched.trips...)
+	r.Trips, r.onMap = append(r.Trips, matched.trips...), r.onMap || matched.onMap
 	if len(matched.trips) == 0 {
 		r.Unrouted = append(r.Unrouted, matched.trace.ID)
 	}
@@ -113,23 +114,23 @@ func (r *Result) Matched() int {
 }
 
 // checkOverlap explains why fixes and network have nothing in common.
-func (r *Result) checkOverlap(gps *GPS) error {
-	if len(r.Trips) > 0 {
+func (r *Result) checkOverlap() error {
+	if r.onMap {
 		return nil
 	}
 	low, high := r.network.Bounds()
 	where := func(reason Reason) string {
 		return fmt.Sprintf("a fix is at %v, and the network spans %v to %v", r.Omitted[reason].First.Point, low, high)
 	}
-	switch {
-	case r.Omitted[Swapped].Fixes > 0:
+	if r.Omitted[Swapped].Fixes > 0 {
 		return fmt.Errorf("longitude and latitude are swapped in the fixes or in the network: %s; for the fixes, use --columns lon=lat,lat=lon", where(Swapped))
-	case r.Omitted[Unusable].Fixes == gps.Fixes():
-		return errors.New("no fix has a time and a position on the globe; give lon and lat in degrees of WGS 84, and check that they are not swapped")
-	case r.Omitted[OffMap].Fixes > 0 && r.Omitted[Alone].Fixes == 0:
-		return fmt.Errorf("no fix is near a road: %s; give a network that covers the fixes", where(OffMap))
 	}
-	return nil
+	for _, reason := range []Reason{OffMap, Alone, Parked} {
+		if r.Omitted[reason].Fixes > 0 {
+			return fmt.Errorf("no fix is near a road: %s; give a network that covers the fixes", where(reason))
+		}
+	}
+	return errors.New("no fix has a time and a position on the globe; give lon and lat in degrees of WGS 84, and check that they are not swapped")
 }
 
 // Notes describes what was left out, and names the first case of each kind.

@@ -11,8 +11,8 @@ import (
 const (
 	// The default of Options.Gap lies between these.
 	shortestGap, longestGap = 3 * time.Minute, 15 * time.Minute
-	// idleSeconds is the shortest standstill that is cut from the start or the end of a run.
-	idleSeconds = 30
+	// A standstill at either end of a run is cut if it lasts this long for each metre of a stay's radius.
+	idleSecondsPerMetre = 1.2
 )
 
 // splitter cuts a trace into runs: the stretches of driving between stops and gaps.
@@ -58,7 +58,7 @@ func (s *splitter) splitAtStops(fixes []Fix) {
 		end, centre := s.stay(fixes, i)
 		needed := s.stopSeconds
 		if i == 0 || end == len(fixes)-1 {
-			needed = min(needed, idleSeconds)
+			needed = min(needed, idleSecondsPerMetre*s.radius())
 		}
 		if fixes[end].secondsAfter(fixes[i]) < needed {
 			i += 1 + (end-i)/4
@@ -114,13 +114,15 @@ func shortenLegsAtStops(run []Fix, fromStop, toStop bool) {
 	}
 }
 
+// radius is the metres within which the fixes of a standing vehicle keep.
+func (s *splitter) radius() float64 { return max(25, 3.5*s.noise) }
+
 // stay returns the last of the fixes from first on that keep near their mean, and that mean. A stray
 // fix, or ten seconds of them, does not end a stay that has begun.
 func (s *splitter) stay(fixes []Fix, first int) (last int, centre network.Point) {
-	radius := max(25, 3.5*s.noise)
 	last, centre = first, fixes[first].Point
 	for i, count := first+1, 1.0; i < len(fixes); i++ {
-		if fix := fixes[i]; centre.Distance(fix.Point) <= radius {
+		if fix := fixes[i]; centre.Distance(fix.Point) <= s.radius() {
 			count++
 			last, centre = i, network.Point{Lon: centre.Lon + (fix.Lon-centre.Lon)/count, Lat: centre.Lat + (fix.Lat-centre.Lat)/count}
 		} else if count < 2 || i > last+1 && fix.secondsAfter(fixes[last]) > math.Min(10, count) {

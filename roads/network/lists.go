@@ -65,7 +65,7 @@ func newIDIndex(ids []string) (idIndex, error) {
 	for i, id := range ids {
 		slot := index.slot(id)
 		if *slot != 0 {
-			return index, &LinkError{Link(i), id, "link", "an earlier link has the same id", "give each direction of each link its own id"}
+			return index, &LinkError{Link(i), id, "link", "is the id of an earlier link too", "give each direction of each link its own id"}
 		}
 		*slot = Link(i) + 1
 	}

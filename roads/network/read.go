@@ -189,13 +189,13 @@ func (s *Spec) placeNodes(links *table.Table) error {
 			point, earlier := Point{lons[row], lats[row]}, Point{s.Lon[node], s.Lat[node]}
 			switch {
 			case !point.Valid() && point.Swapped().Valid():
-				return links.ErrorAt(row, end.lat, "the latitude is past 90 degrees, so longitude and latitude look swapped", "exchange the two columns")
+				return links.ErrorAt(row, end.lat, "is past 90 degrees, so longitude and latitude look swapped", "exchange the two columns")
 			case !point.Valid():
-				return links.ErrorAt(row, end.lon, "the position is not a longitude and latitude", "convert the coordinates to degrees of WGS 84")
+				return links.ErrorAt(row, end.lon, "is not part of a longitude and latitude", "convert the coordinates to degrees of WGS 84")
 			case !placed[node]:
 				s.Lon[node], s.Lat[node], placed[node] = point.Lon, point.Lat, true
 			case point != earlier && point.Distance(earlier) > nodeTolerance:
-				return links.ErrorAt(row, end.node, fmt.Sprintf("the node is at %v here and at %v in another row", point, earlier), "give each node one position")
+				return links.ErrorAt(row, end.node, fmt.Sprintf("is at %v here and at %v in another row", point, earlier), "give each node one position")
 			}
 		}
 	}

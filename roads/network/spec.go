@@ -47,13 +47,15 @@ type Spec struct {
 type LinkError struct {
 	Link Link
 	ID   string
-	// Column is the column of a link table that holds the value.
+	// Column is the column of a link table that holds the value, and Problem says what that value is.
 	Column        string
 	Problem, Mend string
 }
 
 // Error names the link, the problem and the mend.
-func (e *LinkError) Error() string { return fmt.Sprintf("link %q: %s; %s", e.ID, e.Problem, e.Mend) }
+func (e *LinkError) Error() string {
+	return fmt.Sprintf("link %q: the value of %q %s; %s", e.ID, e.Column, e.Problem, e.Mend)
+}
 
 func (s *Spec) bends(link Link) []Node {
 	if len(s.BendStarts) == 0 {
@@ -98,11 +100,11 @@ func (s *Spec) checkLinks() error {
 	for i, id := range s.IDs {
 		switch length := s.Lengths[i]; {
 		case id == "":
-			return &LinkError{Link(i), id, "link", "the id is empty", "name the link"}
+			return &LinkError{Link(i), id, "link", "is empty", "name the link"}
 		case !(length >= 0 && length <= MaxLength):
-			return &LinkError{Link(i), id, "length_m", fmt.Sprintf("the length %v is not from 0 to %d", length, MaxLength), "give it in metres"}
+			return &LinkError{Link(i), id, "length_m", fmt.Sprintf("is not from 0 to %d", MaxLength), "give it in metres"}
 		case len(s.Speeds) > 0 && !(s.Speeds[i] >= 0 && s.Speeds[i] <= MaxSpeed):
-			return &LinkError{Link(i), id, "speed_kmh", fmt.Sprintf("the speed %v is not from 0 to %d", s.Speeds[i], MaxSpeed), "give it in km/h, or leave it empty"}
+			return &LinkError{Link(i), id, "speed_kmh", fmt.Sprintf("is not from 0 to %d", MaxSpeed), "give it in km/h, or leave it empty"}
 		}
 	}
 	return nil
