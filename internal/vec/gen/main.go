@@ -25,6 +25,7 @@ import (
 var groups = map[string][]kernel{
 	"elements": elementKernels,
 	"explog":   expLogKernels,
+	"lanes":    laneKernels,
 	"matrix":   matrixKernels,
 	"product":  productKernels,
 	"steps":    stepKernels,
