@@ -15,6 +15,8 @@ type Clustering struct {
 	Model *Model
 	// Assignment has the cluster of each row of the data.
 	Assignment
+	// Profiles describes the clusters in order.
+	Profiles []Profile
 }
 
 // Cluster groups the rows. Clusters are numbered from 1 by falling size.
@@ -38,7 +40,7 @@ func Cluster(ctx context.Context, data Data, options ClusterOptions) (*Clusterin
 		return nil, fmt.Errorf("%d clusters need as many distinct rows, and there are %d; ask for fewer", options.Clusters, p.size())
 	}
 	model := &Model{clusters{Columns: p.columns, Summary: Summary{
-		Rows: data.Rows(), DistinctRows: p.size(), Columns: columnNames(p.columns), Method: cmp.Or(options.Method, Search), Notes: p.notes,
+		Rows: data.Rows(), DistinctRows: p.size(), Columns: columnNames(p.columns), Method: cmp.Or(options.Method, Search), Asked: options.Clusters, Notes: p.notes,
 	}}}
 	if err := model.fit(ctx, p, options); err != nil {
 		return nil, err
@@ -52,7 +54,7 @@ func Cluster(ctx context.Context, data Data, options ClusterOptions) (*Clusterin
 		model.stored.Summary.Notes = append(model.stored.Summary.Notes,
 			fmt.Sprintf("Only %d of the %d clusters asked for are the likeliest for any row.", found, options.Clusters))
 	}
-	return &Clustering{model, assignment}, nil
+	return &Clustering{model, assignment, assignment.profiles(view{data, p.sources, p.columns}, len(model.stored.Components))}, nil
 }
 
 // forClustering checks the columns against the options. If all are constant it keeps the first,

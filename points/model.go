@@ -26,6 +26,7 @@ type Summary struct {
 	Method       Method   `json:"method"`
 	Shape        Shape    `json:"shape"`
 	Sizes        []int    `json:"sizes"` // the rows of each cluster
+	Asked        int      `json:"clusters_asked,omitempty"`
 	Start        Start    `json:"start"`
 	// Gap bounds how far the clusters' weights are from the best for their centres and shapes, in
 	// mean log-likelihood. It is nil if the number of clusters was given: the weights are then the sizes.
@@ -60,6 +61,12 @@ func (s Summary) Guarantee() string {
 
 // Summary describes the model. Its slices must not be changed.
 func (m *Model) Summary() Summary { return m.stored.Summary }
+
+// Density returns the mixture that the clusters form.
+func (m *Model) Density() *Density {
+	summary := DensitySummary{Rows: m.stored.Summary.Rows, Columns: m.stored.Summary.Columns}
+	return &Density{blend{Columns: m.stored.Columns, Parts: []part{{1, m.stored.Components}}, Summary: summary}}
+}
 
 // Assignment has an entry for each row.
 type Assignment struct {

@@ -61,6 +61,36 @@ func (p partition) improve(ctx context.Context, limit effort) (partition, error)
 	return best.merge(ctx)
 }
 
+// shake halves all clusters that share many rows with others, lets the halves compete for those
+// rows, and merges back. It finds faint clusters, whose split pays only after such a contest.
+func (p partition) shake(ctx context.Context) (partition, error) {
+	const mostShakes, rounds, leastEntropy = 4, 16, 0.05
+	for range mostShakes {
+		unsure := slices.DeleteFunc(slices.Clone(p.clusters), func(c *cluster) bool { return c.entropy < leastEntropy*c.count })
+		if len(unsure) == 0 || len(unsure)+len(p.clusters) > MaxClusters {
+			break
+		}
+		divisions, err := p.divideAll(ctx, unsure, partition.halve)
+		if err != nil {
+			return p, err
+		}
+		next := p
+		for _, d := range divisions {
+			if d.parts != nil {
+				next = next.replace([]*cluster{d.whole}, d.parts...)
+			}
+		}
+		if next, err = next.settle(ctx, rounds); err == nil {
+			next, err = next.improve(ctx, thorough)
+		}
+		if err != nil || next.evidence() < p.evidence()+1 {
+			return p, err
+		}
+		p = next
+	}
+	return p, nil
+}
+
 // tryShapes searches in each shape, starting from the best clusters so far, and returns the results
 // by falling evidence. A shape that lags far behind after its merges is not pursued.
 func (p partition) tryShapes(ctx context.Context, shapes []Shape) ([]partition, error) {
@@ -119,6 +149,9 @@ func (p partition) grow(ctx context.Context, larger sample) (partition, error) {
 // and the best of each shape on the last sample on which shapes were compared.
 func (p partition) search(ctx context.Context, all sample, shapes []Shape) (partition, []partition, error) {
 	p, err := p.improve(ctx, thorough)
+	if err == nil {
+		p, err = p.shake(ctx)
+	}
 	var rivals []partition
 	for err == nil {
 		if p.sample.size() <= searchRows {

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/habitcast/habitcast/points"
+	"github.com/habitcast/habitcast/table"
+)
+
+func pointsCommand() *cobra.Command {
+	return newGroup("points", "Clusters and densities of a numeric table",
+		pointsClusterCommand(), pointsFitCommand(), pointsScoreCommand(), pointsSampleCommand())
+}
+
+func addSelectionFlags(command *cobra.Command, selection *points.Selection) {
+	command.Flags().StringSliceVar(&selection.Use, "use", nil, "use only these `COLUMNS`, even if they look like ids or labels")
+	command.Flags().StringSliceVar(&selection.Ignore, "ignore", nil, "leave out these `COLUMNS`")
+}
+
+// pointsTable is a table as read for the package points.
+type pointsTable struct {
+	data points.Data
+	// rest has the columns that are not numeric, and the line of each row.
+	rest *table.Table
+}
+
+// readPoints reads a table, and refuses a wanted column of numbers that a bad cell made text.
+func (j *job) readPoints(path string, wanted func(column string) bool) (pointsTable, error) {
+	matrix, err := table.ReadMatrixFile(j.ctx, path, j.reading)
+	if err != nil {
+		return pointsTable{}, err
+	}
+	if err := renameColumns(matrix, j.reading.Columns); err != nil {
+		return pointsTable{}, err
+	}
+	t := pointsTable{points.Data{Names: matrix.Names, Values: matrix.Values}, matrix.Table}
+	for i := range t.rest.Columns {
+		if column := &t.rest.Columns[i]; wanted(column.Name) {
+			if row := strayText(column); row >= 0 {
+				return t, t.rest.ErrorAt(row, column.Name, "is not a number, unlike the rest of the column", "correct the cell or empty it, or leave the column out")
+			}
+		}
+	}
+	if at := slices.IndexFunc(t.data.Values, func(value float64) bool { return math.Abs(value) > points.MaxValue }); at >= 0 {
+		problem := fmt.Sprintf("%g is past the limit of %g", t.data.Values[at], points.MaxValue)
+		return t, t.rest.ErrorAt(at/matrix.Columns, matrix.Names[at%matrix.Columns], problem, "correct the cell or empty it")
+	}
+	return t, nil
+}
+
+// renameColumns applies --columns, since a matrix is read without a list of wanted names.
+func renameColumns(matrix *table.Matrix, headers map[string]string) error {
+	original := slices.Clone(matrix.Names)
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		at := slices.IndexFunc(original, func(header string) bool { return strings.EqualFold(header, headers[name]) })
+		if at < 0 {
+			return &table.Error{File: matrix.Table.Source, Problem: fmt.Sprintf("there is no numeric column %q", headers[name]), Mend: "correct --columns"}
+		}
+		matrix.Names[at] = name
+	}
+	return nil
+}
+
+// strayText returns the first row that is not a number in a column where most rows are, or -1.
+func strayText(column *table.Column) int {
+	numeric := make([]bool, len(column.Labels))
+	for code, label := range column.Labels {
+		value, err := strconv.ParseFloat(strings.ReplaceAll(label, ",", "."), 64)
+		numeric[code] = err == nil && !math.IsInf(value, 0)
+	}
+	first, numbers, texts := -1, 0, 0
+	for row, code := range column.Codes {
+		switch {
+		case code == table.NoCode:
+		case numeric[code]:
+			numbers++
+		default:
+			if texts++; first < 0 {
+				first = row
+			}
+		}
+	}
+	if numbers < 2*texts {
+		return -1
+	}
+	return first
+}
+
+func named(names []string, column string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, column) })
+}
+
+// readSelection reads the table of a fit. It returns the selection without the text columns that it
+// ignores, and notes on what else is left out.
+func (j *job) readSelection(path string, selection points.Selection, given []string) (pointsTable, points.Selection, []string, error) {
+	wanted := func(column string) bool {
+		return named(given, column) || !named(selection.Ignore, column) && (selection.Use == nil || named(selection.Use, column))
+	}
+	t, err := j.readPoints(path, wanted)
+	if err != nil {
+		return t, selection, nil, err
+	}
+	var texts, unasked []string
+	for _, column := range t.rest.Columns {
+		if texts = append(texts, column.Name); wanted(column.Name) {
+			unasked = append(unasked, column.Name)
+		}
+	}
+	selection.Ignore = slices.DeleteFunc(slices.Clone(selection.Ignore), func(name string) bool { return named(texts, name) })
+	notes := t.rest.Notes
+	if unasked != nil {
+		notes = append(notes, "Ignored as not numeric: "+strings.Join(unasked, ", ")+".")
+	}
+	return t, selection, notes, nil
+}
+
+// blame names the table in an error about its content.
+func (t pointsTable) blame(err error) error { return fmt.Errorf("%s: %w", t.rest.Source, err) }
+
+// rowNumbers is the column `row` of a table with some lines for each of the input's rows.
+func rowNumbers(rows, linesEach int) table.Column {
+	numbers := make([]int64, rows*linesEach)
+	for i := range numbers {
+		numbers[i] = int64(i/linesEach + 1)
+	}
+	return table.Wholes("row", numbers)
+}
+
+func dataColumns(data points.Data) []table.Column {
+	columns := make([]table.Column, len(data.Names))
+	for j, name := range data.Names {
+		values := make([]float64, data.Rows())
+		for row := range values {
+			values[row] = data.Row(row)[j]
+		}
+		columns[j] = table.Numbers(name, values)
+	}
+	return columns
+}

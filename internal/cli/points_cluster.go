@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/habitcast/habitcast/internal/report"
+	"github.com/habitcast/habitcast/internal/report/pointspage"
+	"github.com/habitcast/habitcast/points"
+	"github.com/habitcast/habitcast/table"
+)
+
+func pointsClusterCommand() *cobra.Command {
+	var options points.ClusterOptions
+	var output string
+	command := newCommand(&cobra.Command{
+		Use:   "cluster FILE",
+		Short: "Group the rows of a numeric table, without being told how many groups there are",
+		Long: `Group the rows of a numeric table or .npy array, and print row,cluster,probability.
+
+The number of clusters and their shape are chosen by the evidence. Columns may be in any units.
+Text, id, label and constant columns are ignored, with a note. Clusters are numbered from the largest.`,
+		Example: `  habitcast points cluster shoppers.csv --report clusters.html
+  habitcast points cluster shoppers.csv --clusters 4 -o segments.model > segments.csv
+  habitcast points score segments.model newcomers.csv`,
+	}, readsTables|printsJSON|writesReport|usesSeed|usesThreads, func(j *job) error {
+		if err := options.Check(); err != nil {
+			return usageError{err}
+		}
+		if err := j.writeTableOrModel(output); err != nil {
+			return err
+		}
+		r, err := j.clusterPoints(j.arg("FILE"), options)
+		if err != nil {
+			return err
+		}
+		return j.emit(r)
+	})
+	flags := command.Flags()
+	flags.StringVarP(&output, "output", "o", "", "write the table to `FILE` if it ends in .csv, .tsv, .jsonl, .parquet or .xlsx; under any other name, save the clusters for score")
+	addSelectionFlags(command, &options.Selection)
+	flags.IntVar(&options.Clusters, "clusters", 0, "make `N` clusters (default: as the evidence says)")
+	flags.StringVar((*string)(&options.Shape), "shape", "", "the `SHAPE` of the clusters: spherical, diagonal or full (default: as the evidence says)")
+	flags.StringVar((*string)(&options.Method), "method", string(points.Search), "stop at `STEP`: exemplars (a certified optimum), refit or search")
+	flags.Float64Var(&options.Bandwidth, "bandwidth", 0, "give every exemplar kernel the standard deviation `WIDTH`, in the columns' units (default: from its neighbours)")
+	flags.IntVar(&options.RoughClusters, "rough-clusters", 0, "take a kernel's width from the nearest 1/`N` of the rows (default 30)")
+	flags.Float64Var(&options.Tempering, "tempering", 0, "raise the kernels to the power `BETA`, at most 1; lower leaves fewer exemplars (default: by the number of columns)")
+	return command
+}
+
+// writeTableOrModel lets the extension of path decide what -o writes.
+func (j *job) writeTableOrModel(path string) error {
+	j.output = path
+	if _, _, err := table.FormatOf(path); path == "" || path == "-" || (err == nil && filepath.Ext(path) != "") {
+		j.groups |= writesTable
+	} else {
+		j.groups |= writesModel
+	}
+	return j.checkOutputs()
+}
+
+func (j *job) clusterPoints(path string, options points.ClusterOptions) (result, error) {
+	t, selection, notes, err := j.readSelection(path, options.Selection, nil)
+	if err != nil {
+		return result{}, err
+	}
+	options.Selection, options.Seed = selection, j.seed
+	found, err := points.Cluster(j.ctx, t.data, options)
+	if err != nil {
+		return result{}, t.blame(err)
+	}
+	summary := found.Model.Summary()
+	page := pointspage.Input{Source: filepath.Base(t.rest.Source), Data: t.data, Clustering: found, Notes: notes}
+	if len(t.rest.Columns) > 0 {
+		page.RowName, page.NameColumn = t.rest.Columns[0].Text, t.rest.Columns[0].Name
+	}
+	summary.Notes = slices.Concat([]string{}, notes, summary.Notes)
+	outcome := fmt.Sprintf("Found %s (%s) in %s and %s.", report.Counted(len(summary.Sizes), "cluster"), summary.Shape,
+		report.Counted(summary.Rows, "row"), report.Counted(len(summary.Columns), "column"))
+	return result{
+		table: assignmentTable(found.Assignment),
+		summary: struct {
+			Clusters int `json:"clusters"`
+			points.Summary
+			Guarantee string           `json:"guarantee"`
+			Profiles  []points.Profile `json:"profiles"`
+		}{len(summary.Sizes), summary, summary.Guarantee(), found.Profiles},
+		notes:  slices.Concat(summary.Notes, []string{outcome, summary.Guarantee()}),
+		model:  found.Model.Save,
+		report: func(w io.Writer) error { return pointspage.New(page).Write(w) },
+	}, nil
+}
+
+func assignmentTable(a points.Assignment, more ...table.Column) *table.Table {
+	columns := []table.Column{rowNumbers(len(a.Clusters), 1), table.Wholes("cluster", a.Clusters), table.Numbers("probability", a.Probabilities)}
+	return table.New(append(columns, more...)...)
+}
