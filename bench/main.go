@@ -30,6 +30,9 @@ type suite struct {
 
 var suites = []suite{
 	{"kernels", kernelsSuite},
+	{"mixture", mixtureSuite},
+	{"em", emSuite},
+	{"match", matchSuite},
 }
 
 // bench holds the absolute paths that suites work with.
