@@ -2,18 +2,9 @@ package mixture
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/habitcast/habitcast/internal/vec"
-)
-
-const (
-	// ridge damps the step, relative to the Hessian's diagonal, so that equal columns and more
-	// columns than rows still give one solution.
-	ridge = 1e-12
-	// flat is added to the diagonal, for columns that explain next to nothing.
-	flat = 1e-20
 )
 
 // activeSet minimises q(v) = ½ (v−w)ᵀ H (v−w) − (g−1)ᵀ (v−w) over v ≥ 0, for the weights w, gradient
@@ -29,12 +20,14 @@ type activeSet struct {
 	scratch []float64
 }
 
-// solveByActiveSet begins at start, and damps the point's Hessian in place.
+// solveByActiveSet begins at start.
 func solveByActiveSet(ctx context.Context, at point, start []float64) ([]float64, error) {
 	s := newActiveSet(at, start)
+	// Gains far below the error of the quadratic model are not worth a column.
 	threshold := max(1e-15, 1e-4*min(at.gap(), 1)*min(at.gap(), 1))
 	for range 4*len(s.v) + 10 {
-		for s.step() {
+		for blocked := true; blocked; {
+			blocked = s.step()
 		}
 		column := s.mostPromising(threshold)
 		if column < 0 || ctx.Err() != nil {
@@ -49,9 +42,6 @@ func newActiveSet(at point, start []float64) *activeSet {
 	size := len(start)
 	s := &activeSet{hessian: at.hessian, v: slices.Clone(start), isFree: make([]bool, size)}
 	s.descent, s.scratch = make([]float64, size), slices.Clone(at.weights)
-	for i := range size {
-		s.hessian.Row(i)[i] += ridge*s.hessian.Row(i)[i] + flat
-	}
 	vec.Axpy(s.scratch, -1, start)
 	vec.MatVec(s.descent, s.hessian, s.scratch)
 	for i, slope := range at.gradient {
@@ -106,45 +96,4 @@ func (s *activeSet) mostPromising(threshold float64) int {
 		}
 	}
 	return best
-}
-
-// cholesky is the lower triangular factor L of a matrix L Lᵀ that gains and loses rows. gonum's
-// factor cannot lose one.
-type cholesky [][]float64
-
-// grow adds a last row and column to the matrix. It overwrites row.
-func (c *cholesky) grow(row []float64) {
-	last := len(*c)
-	c.solveLower(row[:last])
-	row[last] = math.Sqrt(max(row[last]-vec.Dot(row[:last], row), ridge*row[last]))
-	*c = append(*c, slices.Clone(row))
-}
-
-// remove deletes a row and column of the matrix, and rotates the later rows back into a triangle.
-func (c *cholesky) remove(index int) {
-	*c = slices.Delete(*c, index, index+1)
-	rows := *c
-	for i := index; i < len(rows); i++ {
-		length := math.Hypot(rows[i][i], rows[i][i+1])
-		cos, sin := rows[i][i]/length, rows[i][i+1]/length
-		for _, row := range rows[i:] {
-			row[i], row[i+1] = cos*row[i]+sin*row[i+1], cos*row[i+1]-sin*row[i]
-		}
-		rows[i] = rows[i][:i+1]
-	}
-}
-
-func (c *cholesky) solveLower(x []float64) {
-	for i, row := range *c {
-		x[i] = (x[i] - vec.Dot(row[:i], x)) / row[i]
-	}
-}
-
-// solve overwrites x with (L Lᵀ)⁻¹ x.
-func (c *cholesky) solve(x []float64) {
-	c.solveLower(x)
-	for i, row := range slices.Backward(*c) {
-		x[i] /= row[i]
-		vec.Axpy(x, -x[i], row[:i])
-	}
 }

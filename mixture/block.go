@@ -61,6 +61,37 @@ func (b *block) column(row, place int) int {
 	return place
 }
 
+// thinOut makes a dense block sparse, in place, if nearly all of its values are negligible beside
+// the greatest of their row, as with narrow kernels. Certificates never rest on such blocks.
+func (b *block) thinOut(memory *buffer) {
+	const negligible, minColumns, probes = 1e-20, 128, 4
+	if b.starts != nil || b.columns < minColumns {
+		return
+	}
+	keep := func(row int, kept func(column int, value float64)) {
+		_, greatest := vec.Bounds(b.row(row))
+		for column, v := range b.row(row) {
+			if v > negligible*greatest {
+				kept(column, v)
+			}
+		}
+	}
+	count := 0
+	for probe := range probes {
+		keep(probe*b.rows/probes, func(int, float64) { count++ })
+	}
+	if count > probes*b.columns/8 {
+		return
+	}
+	values, indices, starts := b.values[:0], memory.indices[:0], append(memory.starts[:0], 0)
+	for row := range b.rows {
+		keep(row, func(column int, v float64) { values, indices = append(values, v), append(indices, int32(column)) })
+		starts = append(starts, len(values))
+	}
+	b.values, b.indices, b.starts = values, indices, starts
+	memory.indices, memory.starts = indices, starts
+}
+
 // times sets dst = B x.
 func (b *block) times(dst, x []float64) {
 	if b.starts == nil {

@@ -7,72 +7,82 @@ import (
 	"github.com/habitcast/habitcast/internal/shard"
 )
 
-// candidates gathers the columns that the next Newton steps may use.
+// candidates gathers the columns that the next Newton steps may use. The steepest columns tend to
+// be neighbours on one peak of the gradient, so it looks for other peaks in several ways.
 type candidates struct {
 	table    *table
 	gradient []float64
 	chosen   []bool
 	room     int
+	phase    float64 // makes each round try other rows and columns
 }
 
-// chooseColumns returns the support and some columns that promise to join it. The steepest columns
-// tend to be neighbours on one peak of the gradient, so most of the room goes to other peaks.
+// chooseColumns returns the support and some columns that promise to join it, in ascending order.
 func (t *table) chooseColumns(support []int, gradient []float64, round int) ([]int, error) {
-	// With about this many columns, a few Newton steps cost as much as a pass over the table.
-	room := max(int(2*math.Sqrt(float64(t.columns)))+int(4), int(1*float64(len(support))))
-	c := candidates{t, gradient, make([]bool, t.columns), room + len(support)}
+	c := candidates{table: t, gradient: gradient, chosen: make([]bool, t.columns), phase: float64(round) * math.Phi}
 	for _, column := range support {
-		c.admit(column)
+		c.chosen[column] = true
 	}
-	phase := math.Mod(float64(round)*math.Phi+0.5, 1) // different rows and columns in each round
-	c.admitSteepest(max(1, int(float64(room)*0.125)))
-	if err := c.admitPeaks(int(float64(room)*0.5), phase); err != nil {
+	// With the first number of columns, a few Newton steps cost as much as a pass over the table.
+	// The second lets a large support double.
+	room := max(int(1.5*math.Sqrt(float64(t.columns)))+4, min(len(support), 2*len(c.unchosen(c.rises))))
+	c.room = room
+	c.admitSpread(room/2, c.isLocalPeak)
+	c.admitSteepest(room / 5)
+	if err := c.admitNearRows(room / 2); err != nil {
 		return nil, err
 	}
-	c.admitSpread(int(float64(c.room)*0.5), phase)
+	c.admitSpread(c.room/2, c.rises)
+	// Gradients below 1 may well rise above it after the next steps.
+	c.admitSpread(c.room/2, func(column int) bool { return gradient[column] > 0.5 })
 	c.admitSteepest(c.room)
-	return indicesWhere(c.chosen, func(chosen bool) bool { return chosen }), nil
+	return indicesWhere(t.columns, func(column int) bool { return c.chosen[column] }), nil
+}
+
+func (c *candidates) rises(column int) bool { return c.gradient[column] > 1 }
+
+// isLocalPeak finds the peaks where the columns are a grid in order.
+func (c *candidates) isLocalPeak(column int) bool {
+	return c.rises(column) && c.gradient[column] == slices.Max(c.gradient[max(column-1, 0):min(column+2, len(c.gradient))])
+}
+
+func (c *candidates) unchosen(holds func(column int) bool) []int {
+	return indicesWhere(len(c.chosen), func(column int) bool { return !c.chosen[column] && holds(column) })
 }
 
 func (c *candidates) admit(column int) {
-	if !c.chosen[column] && c.room > 0 {
+	if !c.chosen[column] {
 		c.chosen[column] = true
 		c.room--
 	}
 }
 
-// admitSteepest also takes gradients below 1, which may well rise above it after the next steps.
-func (c *candidates) admitSteepest(count int) {
-	var slopes []float64
-	for column, slope := range c.gradient {
-		if !c.chosen[column] && slope > 0 {
-			slopes = append(slopes, slope)
-		}
-	}
-	if count = min(count, len(slopes)); count == 0 {
-		return
-	}
-	slices.Sort(slopes)
-	threshold := slopes[len(slopes)-count]
-	for column, slope := range c.gradient {
-		if slope > threshold && !c.chosen[column] {
-			c.admit(column)
-			count--
-		}
-	}
-	for column, slope := range c.gradient {
-		if slope == threshold && !c.chosen[column] && count > 0 {
-			c.admit(column)
-			count--
-		}
+// admitSpread takes columns at equal steps from all those that qualify.
+func (c *candidates) admitSpread(count int, qualifies func(column int) bool) {
+	columns := c.unchosen(qualifies)
+	for _, place := range c.spread(count, len(columns)) {
+		c.admit(columns[place])
 	}
 }
 
-// admitPeaks lets rows from all over the table name a column that is both steep and near to them.
-func (c *candidates) admitPeaks(count int, phase float64) error {
+func (c *candidates) admitSteepest(count int) {
+	columns := c.unchosen(func(column int) bool { return c.gradient[column] > 0 })
+	if count = min(count, len(columns)); count <= 0 {
+		return
+	}
+	slopes := make([]float64, len(columns))
+	pick(slopes, c.gradient, columns)
+	slices.Sort(slopes) // several times faster than sorting the columns
+	threshold, room := slopes[len(slopes)-count], c.room
+	c.admitSpread(count, func(column int) bool { return c.gradient[column] > threshold })
+	c.admitSpread(count-(room-c.room), func(column int) bool { return c.gradient[column] == threshold })
+}
+
+// admitNearRows lets rows from all over the table name a column that is both steep and likely for them.
+func (c *candidates) admitNearRows(count int) error {
 	scratch := borrowBuffer()
 	defer buffers.Put(scratch)
-	for _, row := range spread(min(count, c.table.rows), c.table.rows, phase) {
+	for _, row := range c.spread(count, c.table.rows) {
 		b, err := c.table.read(shard.Range{From: row, To: row + 1}, nil, scratch)
 		if err != nil {
 			return err
@@ -91,30 +101,22 @@ func (c *candidates) admitPeaks(count int, phase float64) error {
 	return nil
 }
 
-// admitSpread takes columns at equal steps from all those whose gradient is above 1.
-func (c *candidates) admitSpread(count int, phase float64) {
-	rising := indicesWhere(c.gradient, func(slope float64) bool { return slope > 1 })
-	rising = slices.DeleteFunc(rising, func(column int) bool { return c.chosen[column] })
-	for _, place := range spread(min(count, len(rising)), len(rising), phase) {
-		c.admit(rising[place])
-	}
-}
-
-// spread returns an index from each of count equal parts of total. The place within a part varies,
-// so that the indices do not keep step with a period in the data.
-func spread(count, total int, phase float64) []int {
-	indices := make([]int, count)
+// spread returns an index from each of count equal parts of total, as far as there is room. The
+// place within a part varies, so that the indices do not keep step with a period in the data.
+func (c *candidates) spread(count, total int) []int {
+	indices := make([]int, max(0, min(count, total, c.room)))
 	for i := range indices {
-		_, within := math.Modf(phase + float64(i)*math.Phi)
-		indices[i] = min(int((float64(i)+within)*float64(total)/float64(count)), total-1)
+		from, to := i*total/len(indices), (i+1)*total/len(indices)
+		_, within := math.Modf(c.phase + float64(i)*math.Phi)
+		indices[i] = from + int(within*float64(to-from))
 	}
 	return indices
 }
 
-func indicesWhere[T any](values []T, holds func(T) bool) []int {
+func indicesWhere(count int, holds func(index int) bool) []int {
 	var indices []int
-	for i, v := range values {
-		if holds(v) {
+	for i := range count {
+		if holds(i) {
 			indices = append(indices, i)
 		}
 	}
@@ -122,5 +124,5 @@ func indicesWhere[T any](values []T, holds func(T) bool) []int {
 }
 
 func positive(weights []float64) []int {
-	return indicesWhere(weights, func(weight float64) bool { return weight > 0 })
+	return indicesWhere(len(weights), func(i int) bool { return weights[i] > 0 })
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/habitcast/habitcast/internal/vec"
 )
 
+const maxProducts = 300 // for one Newton step
+
 // conjugateSearch roughly minimises the same quadratic as activeSet, with only products by the
 // Hessian. It alternates projected gradient steps, which settle which columns are at zero, with
 // conjugate gradients on the others (Moré and Toraldo 1991). Both are scaled by the diagonal.
@@ -16,14 +18,17 @@ type conjugateSearch struct {
 	at       point
 	v        []float64
 	descent  []float64 // −∇q(v)
+	damping  []float64 // added to the diagonal
 	products int       // how many more may be made
 }
 
 func solveByConjugateGradients(ctx context.Context, v *view, at point) ([]float64, error) {
-	s := conjugateSearch{v, at, slices.Clone(at.weights), make([]float64, v.width), int(300)}
+	s := conjugateSearch{v, at, slices.Clone(at.weights), make([]float64, v.width), slices.Repeat([]float64{flat}, v.width), maxProducts}
+	// Far from the optimum, damping costs little and makes the search much shorter.
+	vec.Axpy(s.damping, ridge+0.3*min(1, at.gap()), at.diagonal)
 	vec.Shift(s.descent, at.gradient, -1)
-	vec.Shift(at.diagonal, at.diagonal, flat)
-	goal := s.violation() * 0.1
+	vec.Axpy(at.diagonal, 1, s.damping)
+	goal := s.violation() * 0.3
 	for s.products > 0 && s.violation() > goal {
 		if err := s.improve(ctx, 1, goal, func(i int) bool { return s.v[i] > 0 || s.descent[i] > 0 }); err != nil {
 			return nil, err
@@ -46,8 +51,8 @@ func (s *conjugateSearch) violation() (worst float64) {
 func (s *conjugateSearch) times(ctx context.Context, x []float64) ([]float64, error) {
 	s.products--
 	product, err := s.view.hessianTimes(ctx, s.at, x)
-	for i, diagonal := range s.at.diagonal {
-		product[i] += (ridge*diagonal + flat) * x[i]
+	for i, damping := range s.damping {
+		product[i] += damping * x[i]
 	}
 	return product, err
 }
@@ -79,7 +84,8 @@ func (s *conjugateSearch) improve(ctx context.Context, steps int, goal float64, 
 		length := norm / vec.Dot(direction, product)
 		vec.Axpy(move, length, direction)
 		vec.Axpy(residual, -length, product)
-		if bestGain = max(bestGain, length*norm); length*norm < 0.1*bestGain && s.leavesBounds(move) {
+		// Slow progress outside the bounds is wasted, since the free columns are about to change.
+		if bestGain = max(bestGain, length*norm); length*norm < 0.5*bestGain && s.leavesBounds(move) {
 			break
 		}
 	}

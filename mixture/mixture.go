@@ -35,7 +35,7 @@ type Result struct {
 }
 
 // Solve maximises the mean log-likelihood over the weights. Missing the tolerance is not an error:
-// see Result.Stop. Errors count rows and columns from 1.
+// see Result.Stop. A bad value in the table gives a *ValueError.
 func Solve(ctx context.Context, likelihoods Likelihoods, options Options) (Result, error) {
 	task := progress.Start(ctx, "Fitting mixture weights", 0)
 	return solve(ctx, likelihoods, options, func() { task.Advance(1) })

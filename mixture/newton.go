@@ -8,23 +8,24 @@ import (
 )
 
 const (
-	maxNewtonSteps = 50 // on one set of columns
+	// Up to this many columns the Hessian is formed and factored.
+	maxDirectColumns = 1000
+	maxNewtonSteps   = 50 // on one set of columns
 	// Above this gap some rows have far too little likelihood. A Newton step would only double it,
 	// while EM mends it at once.
 	steepGap = 1
+	// Below this gap the Hessian changes so little that it is updated rather than computed anew.
+	calmGap = 0.03
 )
-
-// Up to this many columns the Hessian is formed and factored.
-var maxDirectColumns = int(1000)
 
 // newtonUpdate returns the update that picks a working set of columns and solves the problem on it.
 func newtonUpdate(t *table, tolerance float64) update {
 	round := 0
 	return func(ctx context.Context, current point) ([]float64, error) {
 		round++
-		support := positive(current.weights)
-		if round == 1 && len(support) == t.columns && (!t.sparse) {
-			support = nil // a start without zeros says nothing about the support
+		support, gap := positive(current.weights), min(current.gap(), 1)
+		if round == 1 && len(support) == t.columns && !t.sparse {
+			support, gap = nil, 1 // a start without zeros says nothing about the support
 		}
 		columns, err := t.chooseColumns(support, current.gradient, round)
 		if err != nil {
@@ -36,11 +37,7 @@ func newtonUpdate(t *table, tolerance float64) update {
 			pick(w.support, current.weights, columns)
 		}
 		// Precision is wasted while the set still lacks columns.
-		gap := min(current.gap(), 1)
-		if support == nil {
-			gap = 1
-		}
-		solution, err := w.solve(ctx, current.gap() > steepGap, max(tolerance/2, gap*gap*1e-3))
+		solution, err := w.solve(ctx, gap >= steepGap, max(tolerance/2, 1e-3*gap*gap))
 		if err != nil {
 			return nil, err
 		}
@@ -56,6 +53,7 @@ func newtonUpdate(t *table, tolerance float64) update {
 type workingSet struct {
 	*view
 	support []float64 // the latest weights with exact zeros, where the search for a step begins
+	slow    bool      // the last step gained little, so the next one gets a fresh Hessian
 }
 
 func (w *workingSet) derivatives() derivatives {
@@ -65,37 +63,36 @@ func (w *workingSet) derivatives() derivatives {
 	return withDiagonal
 }
 
-func (w *workingSet) solve(ctx context.Context, steep bool, tolerance float64) ([]float64, error) {
-	start, err := slices.Clone(w.support), error(nil)
-	if steep || vec.Sum(start) == 0 {
-		vec.Shift(start, start, 0.01/float64(w.width))
-		if start, err = w.settle(ctx, normalise(start)); err != nil {
+func (w *workingSet) solve(ctx context.Context, steep bool, tolerance float64) (weights []float64, err error) {
+	if weights = w.support; steep {
+		if weights, err = w.settle(ctx); err != nil {
 			return nil, err
 		}
 	}
-	current, err := w.evaluate(ctx, start, w.derivatives())
-	for step := 0; err == nil && step < maxNewtonSteps && (step == 0 || current.gap() > tolerance); step++ {
-		var target []float64
-		if target, err = w.newtonTarget(ctx, current); err != nil {
+	current, err := w.evaluate(ctx, weights, w.derivatives())
+	for step, moved := 0, true; err == nil && moved && step < maxNewtonSteps; step++ {
+		if step > 0 && current.gap() <= tolerance {
 			break
 		}
-		w.support = target
-		var moved bool
-		if current, moved, err = w.lineSearch(ctx, current, target); !moved {
-			break
+		if w.support, err = w.newtonTarget(ctx, current); err == nil {
+			current, moved, err = w.lineSearch(ctx, current, w.support)
 		}
 	}
 	return current.weights, err
 }
 
-// settle takes EM steps until the gradient is no longer steep.
-func (w *workingSet) settle(ctx context.Context, weights []float64) ([]float64, error) {
-	for i := range int(10) {
+// settle gives every column some weight, and takes EM steps until the gradient is no longer steep.
+func (w *workingSet) settle(ctx context.Context) ([]float64, error) {
+	const maxSteps = 10
+	weights := make([]float64, w.width)
+	vec.Shift(weights, w.support, 0.01/float64(w.width))
+	normalise(weights)
+	for range maxSteps {
 		p, err := w.evaluate(ctx, weights, gradientOnly)
 		if err != nil {
 			return nil, err
 		}
-		if weights = p.emStep(); p.gap() <= steepGap && i >= int(0) {
+		if weights = p.emStep(); p.gap() <= steepGap {
 			break
 		}
 	}
@@ -111,28 +108,50 @@ func (w *workingSet) newtonTarget(ctx context.Context, at point) ([]float64, err
 	return solveByConjugateGradients(ctx, w.view, at)
 }
 
-// lineSearch moves towards the target as far as the likelihood rises enough.
+// lineSearch moves towards the target as far as the likelihood rises enough (Armijo's rule) and
+// the gradient does not become steep.
 func (w *workingSet) lineSearch(ctx context.Context, from point, target []float64) (to point, moved bool, err error) {
 	slope := 0.0
 	for i, weight := range from.weights {
 		slope += (from.gradient[i] - 1) * (target[i] - weight)
 	}
-	for length := 1.0; length > 1e-6 && slope > 0 && vec.Sum(target) > 0; {
+	wanted := w.derivatives()
+	if wanted == withHessian && from.gap() < calmGap && !w.slow {
+		wanted = gradientOnly
+	}
+	// A full step mostly fails by dropping a column that a few rows need, so 0.8 comes next.
+	for length := 1.0; length > 1e-6 && slope > 0 && vec.Sum(target) > 0; length = max(length/2, length*length-0.2) {
 		weights := make([]float64, w.width)
 		vec.Axpy(weights, 1-length, from.weights)
 		vec.Axpy(weights, length, target)
-		if to, err = w.evaluate(ctx, normalise(weights), w.derivatives()); err != nil {
+		if to, err = w.evaluate(ctx, normalise(weights), wanted); err != nil {
 			return from, false, err
 		}
 		rises := to.logLikelihood >= from.logLikelihood+1e-4*length*slope-from.roundingError()
 		if rises && to.gap() <= max(steepGap, from.gap()) {
+			if w.slow = false; wanted == gradientOnly {
+				w.slow = to.gap() > 0.3*from.gap()
+				to.inheritHessian(from)
+			}
 			return to, true, nil
-		}
-		if length == 1 {
-			length = 0.8
-		} else {
-			length /= 2
 		}
 	}
 	return from, false, nil
+}
+
+// inheritHessian takes over the Hessian of a point nearby, with the BFGS correction for the step.
+func (p *point) inheritHessian(from point) {
+	p.hessian = from.hessian
+	step, observed, predicted := slices.Clone(p.weights), slices.Clone(from.gradient), make([]float64, len(p.weights))
+	vec.Axpy(step, -1, from.weights)
+	vec.Axpy(observed, -1, p.gradient)
+	vec.MatVec(predicted, p.hessian, step)
+	observedCurvature, predictedCurvature := vec.Dot(step, observed), vec.Dot(step, predicted)
+	if ratio := observedCurvature / predictedCurvature; !(ratio > 0.1 && ratio < 10) {
+		return // the difference of the gradients is rounding error
+	}
+	for i := range step {
+		vec.Axpy(p.hessian.Row(i), observed[i]/observedCurvature, observed)
+		vec.Axpy(p.hessian.Row(i), -predicted[i]/predictedCurvature, predicted)
+	}
 }

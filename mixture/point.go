@@ -15,6 +15,11 @@ const (
 	likelihoodFloor = 1e-100
 	// starvation is the likelihood below which the floor is more than a rounding error.
 	starvation = 1e-80
+	// ridge damps the step, relative to the Hessian's diagonal, so that equal columns and more
+	// columns than rows still give one solution.
+	ridge = 1e-12
+	// flat is added to the diagonal, for columns that explain next to nothing.
+	flat = 1e-20
 )
 
 // point is the mean log-likelihood at some weights, with its derivatives. With z = L w and the
@@ -25,7 +30,7 @@ type point struct {
 	gradient      []float64
 	starved       bool // some row that counts has next to no likelihood
 
-	hessian      vec.Matrix // withHessian
+	hessian      vec.Matrix // withHessian: negated and damped
 	diagonal     []float64  // withDiagonal: of the Hessian
 	rowCurvature []float64  // withDiagonal: s/z²
 }
@@ -100,6 +105,9 @@ func (v *view) evaluate(ctx context.Context, weights []float64, wanted derivativ
 	if wanted == withHessian {
 		p.hessian, p.diagonal = vec.View(v.width, v.width, p.diagonal), nil
 		vec.MirrorLower(p.hessian)
+		for i := range v.width {
+			p.hessian.Row(i)[i] += ridge*p.hessian.Row(i)[i] + flat
+		}
 	}
 	return p, err
 }

@@ -60,10 +60,10 @@ func (t *table) meanLogLevel() (mean float64) {
 	if t.log {
 		return vec.Dot(t.shares, t.levels)
 	}
-	for row, level := range t.levels {
-		if level != 1 {
-			mean += t.shares[row] * math.Log(level)
-		}
+	var logs [256]float64
+	for _, part := range shard.Ranges(t.rows, len(logs)) {
+		vec.Log(logs[:], t.levels[part.From:part.To])
+		mean += vec.Dot(t.shares[part.From:part.To], logs[:])
 	}
 	return mean
 }
@@ -98,22 +98,39 @@ func (t *table) survey(raw *block, firstRow int) error {
 	return nil
 }
 
+// ValueError is a value, or a whole row, that cannot be a likelihood.
+type ValueError struct {
+	// Row and Column count from 0, and in the message from 1. Column is −1 for a whole row.
+	Row, Column   int
+	Problem, Mend string
+}
+
+func (e *ValueError) Error() string {
+	place := fmt.Sprint("row ", e.Row+1)
+	if e.Column >= 0 {
+		place += fmt.Sprint(", column ", e.Column+1)
+	}
+	return fmt.Sprintf("%s: %s; %s", place, e.Problem, e.Mend)
+}
+
 // explain says what is wrong with a row.
 func (t *table) explain(b *block, firstRow, row int) error {
 	for place, v := range b.row(row) {
-		var mend string
+		e := ValueError{Row: firstRow + row, Column: b.column(row, place)}
 		switch {
-		case math.IsNaN(v) || math.IsInf(v, 1):
-			mend = "likelihoods must be finite numbers"
+		case math.IsNaN(v):
+			e.Problem, e.Mend = "the value is missing or NaN", "fill it in or remove the row"
+		case math.IsInf(v, 1):
+			e.Problem, e.Mend = "the value is infinite", "remove the row or the column, or give log-likelihoods if it overflowed"
 		case v < 0 && !t.log:
-			mend = "likelihoods cannot be negative; if these are logarithms, use the log option"
+			e.Problem, e.Mend = fmt.Sprint("the likelihood ", v, " is negative"), "if these are logarithms, set the log option"
 		default:
 			continue
 		}
-		return fmt.Errorf("row %d, column %d is %v: %s", firstRow+row+1, b.column(row, place)+1, v, mend)
+		return &e
 	}
-	return fmt.Errorf("row %d has likelihood zero in every column, so no weights can explain it: "+
-		"remove it, add a wider component, or give log-likelihoods if its values underflowed", firstRow+row+1)
+	return &ValueError{firstRow + row, -1, "the likelihood is zero in every column, which no weights can explain",
+		"remove the row, add a wider component, or give log-likelihoods if its values underflowed"}
 }
 
 func (t *table) scale(raw block, levels []float64, into *buffer) block {

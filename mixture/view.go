@@ -41,10 +41,14 @@ func (t *table) view(columns []int) *view {
 	v.blockRows = min(max(blockValues/perRow&^3, t.minBlockRows), maxBlockRows)
 	// Each shard's sums are as long as a row, so it should hold many rows' worth of values.
 	v.shardRows = max(t.rows/maxShards, max(shardValues, 64*v.width)/perRow)
+	switch {
+	case columns == nil:
+	case v.width <= maxDirectColumns: // the Hessian's sums are square
+		v.blockRows, v.shardRows = max(v.blockRows, 64), max(v.shardRows, 2*v.width)
+	default: // there will be very many passes, probably over thinned blocks
+		v.shardRows = max(v.shardRows, min(t.rows/16, 4096))
+	}
 	if columns != nil {
-		if v.width <= maxDirectColumns { // and the Hessian's sums are square
-			v.blockRows, v.shardRows = max(v.blockRows, 64), max(v.shardRows, 2*v.width)
-		}
 		v.cache = make([]cachedBlock, min(ceilDiv(t.rows, v.blockRows), cacheValues/perRow/v.blockRows))
 	}
 	v.shardRows = ceilDiv(v.shardRows, v.blockRows) * v.blockRows
@@ -81,7 +85,9 @@ func (v *view) read(rows shard.Range, scratch *buffer) (b block, err error) {
 	cached := &v.cache[index]
 	if cached.memory == nil {
 		cached.memory = borrowBuffer()
-		cached.block, err = v.table.read(rows, v.selected, cached.memory)
+		if cached.block, err = v.table.read(rows, v.selected, cached.memory); err == nil {
+			cached.thinOut(cached.memory)
+		}
 	}
 	return cached.block, err
 }
