@@ -32,6 +32,7 @@ var suites = []suite{
 	{"kernels", kernelsSuite},
 	{"mixture", mixtureSuite},
 	{"em", emSuite},
+	{"plan-agreement", agreementSuite},
 	{"match", matchSuite},
 }
 
