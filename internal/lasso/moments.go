@@ -22,9 +22,6 @@ type momentsPass struct {
 	Gradients bool  // whether Features is wanted
 }
 
-// leastSampledBlocks keeps a small shard from giving curvature from one block alone.
-const leastSampledBlocks = 4
-
 // Run implements shard.Pass.
 func (p momentsPass) Run(_ context.Context, blocks []Block) ([]moments, error) {
 	results := make([]moments, len(p.Weights))
@@ -40,19 +37,23 @@ func (p momentsPass) Run(_ context.Context, blocks []Block) ([]moments, error) {
 	for i := range results {
 		results[i].Mass, results[i].Features = batches[i/vec.Lanes].Sums(i % vec.Lanes)
 		if p.Strides[i] > 0 {
-			stride := max(1, min(p.Strides[i], len(blocks)/leastSampledBlocks))
-			results[i].Curvature = sampleCurvature(blocks, stride, p.Weights[i])
+			batch := NewBatch(p.Weights[i : i+1])
+			for _, block := range Sampled(blocks, p.Strides[i]) {
+				block.addCurvature(batch)
+			}
+			results[i].Curvature = batch.Spread()
 		}
 	}
 	return results, nil
 }
 
-func sampleCurvature(blocks []Block, stride int, weights []float64) Spread {
-	batch := NewBatch([][]float64{weights})
-	for i := 0; i < len(blocks); i += stride {
-		blocks[i].addCurvature(batch)
+// Sampled returns every stride-th block, but a few at least, so that no block stands for a shard alone.
+func Sampled[B any](blocks []B, stride int) (sampled []B) {
+	const least = 4
+	for i := 0; i < len(blocks); i += max(1, min(stride, len(blocks)/least)) {
+		sampled = append(sampled, blocks[i])
 	}
-	return batch.Spread()
+	return sampled
 }
 
 func sumMoments(ctx context.Context, shards shard.Source[[]Block], pass momentsPass) ([]moments, error) {

@@ -101,14 +101,24 @@ func AddStepsGram(dst Matrix, s Steps, suffixSums, scratch []float64) {
 	}
 }
 
-// EachRow calls visit with every row in turn. The row is only valid during the call.
-func (s Steps) EachRow(columns int, visit func(row int, values []float64)) {
-	values, row := make([]float64, columns), 0
-	for i, column := range s.Columns {
-		values[column%RowEnd] += float64(s.Deltas[i])
-		if column >= RowEnd {
-			visit(row, values)
-			row++
-		}
+// Cursor reads the rows of Steps in order.
+type Cursor struct {
+	rest   Steps
+	values []float64
+	row    int // the next one
+}
+
+// Cursor returns a cursor before the first row.
+func (s Steps) Cursor(columns int) *Cursor { return &Cursor{rest: s, values: make([]float64, columns)} }
+
+// Row returns a row that is not before the one last returned. It is valid until the next call.
+func (c *Cursor) Row(row int) []float64 {
+	used := 0
+	for ; c.row <= row; used++ {
+		column := c.rest.Columns[used]
+		c.values[column%RowEnd] += float64(c.rest.Deltas[used])
+		c.row += int(column / RowEnd)
 	}
+	c.rest = Steps{c.rest.Columns[used:], c.rest.Deltas[used:]}
+	return c.values
 }

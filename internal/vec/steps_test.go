@@ -74,5 +74,8 @@ func TestStepsGramMatchesTheDenseMatrix(t *testing.T) {
 		got[cell] = halves.Data[cell] + halves.Row(cell % cols)[cell/cols]
 	}
 	requireClose(t, "AddStepsGram", got, want.Data, 1e-11)
-	steps.EachRow(cols, func(row int, values []float64) { requireClose(t, "EachRow", values, dense.Row(row), 0) })
+	cursor := steps.Cursor(cols)
+	for _, row := range []int{0, 0, 1, 7, rows - 1} {
+		requireClose(t, "Cursor", cursor.Row(row), dense.Row(row), 0)
+	}
 }

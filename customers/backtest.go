@@ -1,0 +1,235 @@
+package customers
+
+import (
+	"context"
+	"slices"
+
+	"github.com/habitcast/habitcast/internal/holdout"
+	"github.com/habitcast/habitcast/internal/progress"
+	"github.com/habitcast/habitcast/internal/vec"
+)
+
+// candidate is a fit of one response to the early period, and how it forecast the late one.
+type candidate struct {
+	model    responseModel
+	factors  []float64
+	penalty  float64
+	grid     []float64
+	hessian  []float64
+	backtest totals  // by day
+	loss     float64 // of the customers' counts, in nats
+}
+
+// chooser settles the penalty, the calendar and the optional features of each response. A weight
+// that sharpens tomorrow's rate can spoil next quarter's, so it judges forecasts of the whole late period.
+type chooser struct {
+	*training
+	*alternation
+	cohorts zipped
+}
+
+const (
+	// Each penalty is this share of the one before, starting from that which keeps all weights at zero.
+	penaltyRatio = 1. / 4
+	penalties    = 5
+	// backtestEvents is about the most events whose customers are backtested.
+	backtestEvents = 400_000
+)
+
+func (t *training) chooseSettings(ctx context.Context) ([]candidate, error) {
+	designs, err := buildDesigns(ctx, t.source, t.space, t.early)
+	if err != nil {
+		return nil, err
+	}
+	models, events := make([]responseModel, len(t.space.Words.Responses)), 0
+	for response := range models {
+		models[response] = constantModel(response, designs[0])
+		models[response].Calendar.Holidays = newHolidays(t.options.Holidays, t.location)
+	}
+	for _, kind := range t.survey.Types {
+		events += kind.Rows
+	}
+	c := chooser{
+		t, newAlternation(designs[0], t.survey.Customers, models, progress.Start(ctx, "backtesting", 0)),
+		zipped{t.source, designs[0], 1 + events/backtestEvents},
+	}
+	return c.choose(progress.With(ctx, nil))
+}
+
+func (c chooser) choose(ctx context.Context) ([]candidate, error) {
+	chosen, err := c.startWithoutWindows(ctx)
+	if err != nil {
+		return nil, err
+	}
+	basic := func(col column) bool { return !col.isAttribute() && !col.isProduct() }
+	if err := c.walkPenalties(ctx, chosen, c.space.factors(basic)); err != nil {
+		return nil, err
+	}
+	for _, optional := range []func(column) bool{column.isAttribute, column.isProduct} {
+		if err := c.offer(ctx, chosen, optional); err != nil {
+			return nil, err
+		}
+	}
+	// A trend comes last, since the windows may explain what looks like one.
+	c.resume(chosen)
+	if err := c.widenCalendars(ctx, chosen, trendTerm); err != nil {
+		return nil, err
+	}
+	for response := range chosen {
+		chosen[response].model = c.models[response]
+	}
+	return chosen, nil
+}
+
+// startWithoutWindows fits own rates and leaving alone, and chooses the calendar from that.
+func (c chooser) startWithoutWindows(ctx context.Context) ([]candidate, error) {
+	if err := c.refitPriors(ctx, c.happening()); err != nil {
+		return nil, err
+	}
+	chosen, err := c.backtest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.widenCalendars(ctx, chosen, weekdayTerm, holidayTerm, seasonTerm, sharpSeasonTerm); err != nil {
+		return nil, err
+	}
+	if c.hasCalendar() {
+		if err := c.refitPriors(ctx, c.happening()); err != nil {
+			return nil, err
+		}
+		if chosen, err = c.backtest(ctx); err != nil {
+			return nil, err
+		}
+	}
+	for response := range chosen {
+		chosen[response].factors, chosen[response].penalty = withoutWindows(len(c.models[response].Weights)), 1
+	}
+	return chosen, nil
+}
+
+// walkPenalties lowers the penalty step by step, and keeps in chosen the fit that forecasts best.
+// It does not stop early, since forecasts may get worse before they get better.
+func (c chooser) walkPenalties(ctx context.Context, chosen []candidate, factors []float64) error {
+	choices := make([]holdout.Choice[candidate], len(chosen))
+	var wanted []windowFit
+	for _, response := range c.happening() {
+		choices[response].Consider(chosen[response], chosen[response].loss)
+		wanted = append(wanted, windowFit{response, factors, penaltyRatio, true})
+	}
+	for step := 0; step < penalties && len(wanted) > 0; step++ {
+		tried, err := c.try(ctx, wanted)
+		if err != nil {
+			return err
+		}
+		for i, w := range wanted {
+			choices[w.response].Consider(tried[w.response], tried[w.response].loss)
+			chosen[w.response] = choices[w.response].Best
+			wanted[i].penalty *= penaltyRatio
+		}
+	}
+	return nil
+}
+
+// offer lets optional columns in, and keeps them for each response whose forecast they improve.
+func (c chooser) offer(ctx context.Context, chosen []candidate, optional func(column) bool) error {
+	columns := c.space.columns()
+	if !slices.ContainsFunc(columns, optional) {
+		return nil
+	}
+	c.resume(chosen)
+	var wanted []windowFit
+	for _, response := range c.happening() {
+		w := windowFit{response, slices.Clone(chosen[response].factors), chosen[response].penalty, false}
+		if chosen[response].model.Fit.Weights == 0 {
+			w.penalty, w.relative = penaltyRatio*penaltyRatio, true
+		}
+		for i, col := range columns {
+			if optional(col) {
+				w.factors[i] = 1
+			}
+		}
+		wanted = append(wanted, w)
+	}
+	// Each round moves some of what own rates held into the new columns.
+	if err := c.round(ctx, wanted); err != nil {
+		return err
+	}
+	tried, err := c.try(ctx, wanted)
+	if err != nil {
+		return err
+	}
+	const leastGain = 3 // nats; more than the extra rounds alone can bring
+	for _, w := range wanted {
+		if tried[w.response].loss < chosen[w.response].loss-leastGain {
+			chosen[w.response] = tried[w.response]
+		}
+	}
+	return nil
+}
+
+// resume makes the candidates the current fits.
+func (c chooser) resume(candidates []candidate) {
+	for response, from := range candidates {
+		c.models[response], c.grids[response], c.fits[response].Hessian = from.model, from.grid, from.hessian
+	}
+}
+
+func (c chooser) try(ctx context.Context, wanted []windowFit) ([]candidate, error) {
+	if err := c.round(ctx, wanted); err != nil {
+		return nil, err
+	}
+	tried, err := c.backtest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, w := range wanted {
+		tried[w.response].factors, tried[w.response].penalty = w.factors, w.penalty
+	}
+	return tried, nil
+}
+
+// backtest forecasts the late period under the current fits, with the contacts that were made.
+func (c chooser) backtest(ctx context.Context) ([]candidate, error) {
+	candidates := make([]candidate, len(c.models))
+	for response, model := range c.models {
+		candidates[response] = candidate{model: model, grid: c.grids[response], hessian: c.fits[response].Hessian}
+	}
+	if c.early.From == c.early.To {
+		return candidates, nil // too short to judge anything, so the simplest model stands
+	}
+	plan := outline{Space: c.space, Responses: c.models, During: c.late, Contacts: contactPlan{Given: true, Until: never}}
+	result, err := forecastPass{outline: plan, Effort: roughEffort.forFew(c.survey.Customers), Step: day}.project(ctx, c.cohorts)
+	for i, o := range result.Outlooks {
+		if response := i % len(candidates); !result.New[i/len(candidates)] {
+			candidates[response].loss += poissonDeviance(result.Counts[i], o.Count) / 2 / c.models[response].noise()
+		}
+	}
+	for response := range candidates {
+		candidates[response].backtest = result.Totals[response]
+	}
+	c.task.Advance(1)
+	return candidates, err
+}
+
+// widenCalendars offers terms to the current fits, given their backtests, and fits those that are kept.
+func (c chooser) widenCalendars(ctx context.Context, backtested []candidate, offered ...term) error {
+	ledgers, err := c.design.ledgers(ctx, courses(c.models, c.early))
+	if err != nil {
+		return err
+	}
+	for _, response := range c.happening() {
+		model, backtest := &c.models[response], backtested[response].backtest
+		if backtest.Counts == nil {
+			continue
+		}
+		late := ledger{Observed: backtest.ActualCounts, Expected: make([]float64, len(backtest.Counts))}
+		vec.Div(late.Expected, backtest.Counts, model.Calendar.factors(c.late))
+		if model.Calendar, err = model.Calendar.widened(ctx, ledgers[response].followedBy(late, c.late), c.whole, c.early, offered...); err != nil {
+			return err
+		}
+		if err := model.Calendar.fit(ctx, ledgers[response], c.early, everyDay); err != nil {
+			return err
+		}
+	}
+	return nil
+}

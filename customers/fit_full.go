@@ -1,0 +1,114 @@
+package customers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/habitcast/habitcast/internal/lasso"
+	"github.com/habitcast/habitcast/internal/progress"
+)
+
+// fitFull chooses settings by forecasting the late period from the early one, and then fits the whole.
+func (t *training) fitFull(ctx context.Context) (*Model, *design, error) {
+	chosen, err := t.chooseSettings(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	designs, err := buildDesigns(ctx, t.source, t.space, t.whole)
+	if err != nil {
+		return nil, nil, err
+	}
+	models, err := t.fitWhole(ctx, designs[0], chosen)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := t.addAmounts(ctx, models, designs[0]); err != nil {
+		return nil, nil, err
+	}
+	for response := range models {
+		if models[response].Independence.Rejected {
+			if models[response].Groups, err = t.newGrouper(designs[0], models, response).choose(ctx); err != nil {
+				return nil, nil, err
+			}
+		}
+	}
+	model := t.model(Full, models)
+	model.dropUnused(t.options)
+	return model, designs[0], nil
+}
+
+// wholeRounds of alternation follow the start from the early period's fit, which is already close.
+const wholeRounds = 2
+
+func (t *training) fitWhole(ctx context.Context, whole *design, chosen []candidate) ([]responseModel, error) {
+	models := make([]responseModel, len(chosen))
+	for response, c := range chosen {
+		if models[response] = constantModel(response, whole); c.model.Prior != nil {
+			models[response].Weights, models[response].Intercept = c.model.Weights, c.model.Intercept
+			models[response].Calendar = c.model.Calendar
+		}
+	}
+	a := newAlternation(whole, t.survey.Customers, models, progress.Start(ctx, "fitting rates", 0))
+	var wanted []windowFit
+	for _, response := range a.happening() {
+		c := chosen[response]
+		wanted = append(wanted, windowFit{response: response, factors: c.factors, penalty: c.penalty})
+		a.fits[response].Hessian = c.hessian
+	}
+	if err := a.refitPriors(ctx, a.happening()); err != nil {
+		return nil, err
+	}
+	for range wholeRounds {
+		if err := a.refitCalendars(ctx); err != nil {
+			return nil, err
+		}
+		if err := a.round(ctx, wanted); err != nil {
+			return nil, err
+		}
+	}
+	if err := a.refitWindows(ctx, a.loss(), wanted, lasso.DefaultTolerance); err != nil {
+		return nil, err
+	}
+	if err := t.addDiagnosis(ctx, a.models, whole); err != nil {
+		return nil, err
+	}
+	for response, c := range chosen {
+		a.models[response].Shocks.learnDrift(c.backtest, float64(t.late.To-t.late.From)/week)
+	}
+	return a.models, nil
+}
+
+// dropUnused leaves out of the model what was offered and did not help, and says so.
+func (m *Model) dropUnused(offered Options) {
+	used, columns := usedColumns(m.Responses), m.Space.columns()
+	anyUsed := func(is func(column) bool) bool {
+		for i, c := range columns {
+			if used[i] && is(c) {
+				return true
+			}
+		}
+		return false
+	}
+	unused := func(what string) {
+		m.Notes = append(m.Notes, fmt.Sprintf("%s did not help on held-out data, and the model does without", what))
+	}
+	if m.Attributes != nil && !anyUsed(column.isAttribute) {
+		m.Attributes = nil
+		unused("the attributes")
+	}
+	if offered.Synergy && !anyUsed(column.isProduct) {
+		unused("products of stimuli")
+	}
+	holidaysUsed := false
+	for response := range m.Responses {
+		if c := &m.Responses[response].Calendar; slices.Contains(c.Terms, holidayTerm) {
+			holidaysUsed = true
+		} else {
+			c.Holidays = holidays{}
+		}
+	}
+	if offered.Holidays != nil && !holidaysUsed {
+		unused("the holidays")
+	}
+}

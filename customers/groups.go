@@ -1,0 +1,197 @@
+package customers
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/habitcast/habitcast/internal/shard"
+	"github.com/habitcast/habitcast/internal/vec"
+)
+
+// groupModel is the collective factor of Takahashi (2014), section 5.2, for one response. A member's
+// log rate gains Intercept + Deviations·features + Couplings·moods, where a group's moods say how
+// far its responses of the last few days ran above or below what the individual model expected.
+// Own rates already hold a group's level, so the intercept only keeps the rest from changing it.
+type groupModel struct {
+	membership
+	Groups []group
+}
+
+// membership says who is in which group.
+type membership struct {
+	Count   int
+	Users   []string // sorted; with a single group it is empty, and everybody is in that group
+	Members []uint8
+}
+
+type group struct {
+	Intercept  float64
+	Deviations []float64
+	Couplings  []float64 // for each group and mood window
+	// Observed and Expected are the group's weekly totals, up to the end of the data.
+	Observed, Expected []float64
+}
+
+const noGroup = -1
+
+func (m *membership) of(user string) int {
+	if m.Count == 1 {
+		return 0
+	}
+	if at, found := slices.BinarySearch(m.Users, user); found {
+		return int(m.Members[at])
+	}
+	return noGroup
+}
+
+// moodWindows are in days, rising.
+var moodWindows = []int{1, 2, 4, 7}
+
+const moodMemory = 7
+
+// fillMoods writes the moods of all groups at the start of a day, given their ledgers with the
+// calendar. A mood is near log(observed/expected), but stays within ±2, and near 0 on few events.
+func fillMoods(moods []float64, ledgers []ledger, today int) {
+	const doubtEvents = 4
+	for g, l := range ledgers {
+		observed, expected, back := 0.0, 0.0, 1
+		for w, window := range moodWindows {
+			for ; back <= min(window, today); back++ {
+				observed, expected = observed+l.Observed[today-back], expected+l.Expected[today-back]
+			}
+			moods[g*len(moodWindows)+w] = 2 * (observed - expected) / (observed + expected + doubtEvents)
+		}
+	}
+}
+
+// moodsByDay returns a row of moods for each day of the ledgers.
+func moodsByDay(ledgers []ledger) vec.Matrix {
+	moods := vec.NewMatrix(len(ledgers[0].Observed), len(ledgers)*len(moodWindows))
+	for d := range moods.Rows {
+		fillMoods(moods.Row(d), ledgers, d)
+	}
+	return moods
+}
+
+func (g *group) factor(moods []float64) float64 {
+	return math.Exp(g.Intercept + vec.Dot(g.Couplings, moods))
+}
+
+// factors returns each group's factor on each day, given the moods of those days.
+func (m *groupModel) factors(moods vec.Matrix) [][]float64 {
+	factors := make([][]float64, len(m.Groups))
+	for g := range m.Groups {
+		for d := range moods.Rows {
+			factors[g] = append(factors[g], m.Groups[g].factor(moods.Row(d)))
+		}
+	}
+	return factors
+}
+
+// feedback simulates the groups' daily totals onward from their recent ledgers, each day's moods
+// driving the next, and returns the mean factor of each group on each day. The ledgers are without
+// the calendar, whose factors cover their days and those to come.
+func (m *groupModel) feedback(recent []ledger, calendar []float64, seed uint64) [][]float64 {
+	const scenarios, settlingDays = 32, 26 * 7
+	past, source := len(recent[0].Observed), rand.NewPCG(seed, 0)
+	days := min(len(calendar), past+settlingDays)
+	ledgers, means := make([]ledger, len(recent)), make([][]float64, len(recent))
+	for g, l := range recent {
+		level := vec.Sum(l.Expected) / float64(max(past, 1))
+		ahead := ledger{Observed: make([]float64, days-past), Expected: slices.Repeat([]float64{level}, days-past)}
+		ledgers[g], means[g] = l.followedBy(ahead, period{}).scaled(calendar[:days]), make([]float64, len(calendar)-past)
+	}
+	moods := make([]float64, len(m.Groups[0].Couplings))
+	for range scenarios {
+		for d := past; d < days; d++ {
+			fillMoods(moods, ledgers, d)
+			for g, l := range ledgers {
+				factor := m.Groups[g].factor(moods)
+				means[g][d-past] += factor / scenarios
+				if mean := factor * l.Expected[d]; mean > 0 {
+					l.Observed[d] = distuv.Poisson{Lambda: mean, Src: source}.Rand()
+				}
+			}
+		}
+	}
+	for _, mean := range means {
+		settled := mean[(days-past)/2 : days-past]
+		for d := days - past; d < len(mean); d++ {
+			mean[d] = vec.Sum(settled) / float64(len(settled))
+		}
+	}
+	return means
+}
+
+// groupLedgerPass keeps a ledger of predictions for each group, without the calendar.
+type groupLedgerPass struct {
+	During  period
+	Course  course
+	Members *membership
+	// Groups, if given, multiply expected counts by exp(Deviations·features).
+	Groups []group
+}
+
+// Run implements shard.Pass.
+func (p groupLedgerPass) Run(_ context.Context, blocks []*block) ([]ledger, error) {
+	book, deviations := newLedgerBook(p.Members.Count, p.During.days()), deviationScorer{groups: p.Groups}
+	traceAll(blocks, []course{p.Course}, p.During, func(_ int, t *tracer) {
+		g := p.Members.of(t.user())
+		if g == noGroup {
+			return
+		}
+		boost := deviations.boosts(t, g)
+		t.predict(
+			func(row int, from, to, rate float64) { book.sums[g].add(from, to, rate*boost(row)) },
+			func(_, day int, _ float64) { book.ledgers[g].Observed[day]++ })
+	})
+	return book.close(), nil
+}
+
+// deviationScorer computes exp(Deviations·features) for the rows of one customer after another.
+type deviationScorer struct {
+	groups []group
+	block  *block
+	stays  []vec.Steps
+	values []float64
+}
+
+func (d *deviationScorer) boosts(t *tracer, g int) func(row int) float64 {
+	if g == noGroup || d.groups == nil || d.groups[g].Deviations == nil {
+		return func(int) float64 { return 1 }
+	}
+	weights, first, rows := d.groups[g].Deviations, t.first, t.last-t.first+1
+	if d.block != t.block {
+		d.block, d.stays = t.block, t.block.separate(len(weights))
+	}
+	d.values = slices.Grow(d.values[:0], rows)[:rows]
+	vec.MulSteps(vec.View(rows, 1, d.values), d.stays[t.stay], vec.View(len(weights), 1, weights))
+	vec.Exp(d.values, d.values)
+	return func(row int) float64 { return d.values[row-first] }
+}
+
+// groupFactors looks at each group's last days in the cohorts' past, and follows the feedback over a period.
+func (p *parameters) groupFactors(ctx context.Context, cohorts shard.Source[cohort], during period, seed uint64) ([][][]float64, error) {
+	past, factors := p.past(during.From), make([][][]float64, len(p.Responses))
+	for response, c := range courses(p.Responses, past) {
+		model := p.Responses[response]
+		if model.Groups == nil {
+			continue
+		}
+		blocks := shard.Map(cohorts, func(c cohort) []*block { return c.Blocks })
+		ledgers, err := sumLedgers(ctx, blocks, groupLedgerPass{During: past, Course: c, Members: &model.Groups.membership}, model.Groups.Count)
+		if err != nil {
+			return nil, err
+		}
+		recent := min(moodMemory, past.days())
+		for g, l := range ledgers {
+			ledgers[g] = ledger{Observed: l.Observed[past.days()-recent:], Expected: l.Expected[past.days()-recent:]}
+		}
+		factors[response] = model.Groups.feedback(ledgers, model.Calendar.factors(period{during.From - int64(recent)*day, during.To}), seed)
+	}
+	return factors, nil
+}

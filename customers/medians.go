@@ -1,0 +1,96 @@
+package customers
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/habitcast/habitcast/internal/shard"
+	"github.com/habitcast/habitcast/internal/vec"
+)
+
+// splitGroups doubles the groups of rows, halving each along its direction of most variance. This
+// takes the place of random starts.
+func splitGroups(rows vec.Matrix, members []uint8, groups int) []uint8 {
+	const powerSteps = 12
+	split, means, sizes := make([]uint8, len(members)), vec.NewMatrix(groups, rows.Cols), make([]float64, groups)
+	for row, g := range members {
+		sizes[g]++
+		vec.Axpy(means.Row(int(g)), 1, rows.Row(row))
+	}
+	directions := vec.NewMatrix(groups, rows.Cols)
+	for g, size := range sizes {
+		floats.Scale(1/max(size, 1), means.Row(g))
+		for i := range rows.Cols {
+			directions.Row(g)[i] = math.Cos(float64(i * i)) // any start with a share of every direction
+		}
+	}
+	for range powerSteps {
+		next, offsets := vec.NewMatrix(groups, rows.Cols), make([]float64, groups)
+		for g := range groups {
+			offsets[g] = vec.Dot(means.Row(g), directions.Row(g))
+		}
+		for row, g := range members {
+			along := vec.Dot(rows.Row(row), directions.Row(int(g))) - offsets[g]
+			vec.Axpy(next.Row(int(g)), along, rows.Row(row))
+			split[row] = 2*g + uint8(indicator(along > 0))
+		}
+		for g := range groups {
+			floats.Scale(1/max(floats.Norm(next.Row(g), 2), 1e-300), next.Row(g))
+		}
+		directions = next
+	}
+	return split
+}
+
+// refineGroups is m-medians clustering: it moves each row to the group whose column medians are
+// nearest in L1 distance, until few rows move.
+func refineGroups(ctx context.Context, rows vec.Matrix, members []uint8, groups int) error {
+	const mostRounds, settledShare, rowsPerShard = 8, 0.01, 512
+	for range mostRounds {
+		centres, moved := groupMedians(rows, members, groups), 0
+		reassign := shard.Func[shard.Range, int](func(_ context.Context, part shard.Range) (moved int, _ error) {
+			for row := part.From; row < part.To; row++ {
+				best, least := members[row], math.Inf(1)
+				for g, centre := range centres {
+					if centre == nil {
+						continue
+					}
+					if distance := floats.Distance(rows.Row(row), centre, 1); distance < least {
+						best, least = uint8(g), distance
+					}
+				}
+				moved, members[row] = moved+int(indicator(best != members[row])), best
+			}
+			return moved, nil
+		})
+		err := shard.Fold(ctx, shard.Ranges(rows.Rows, rowsPerShard), reassign, func(part int) { moved += part })
+		if err != nil || float64(moved) <= settledShare*float64(rows.Rows) {
+			return err
+		}
+	}
+	return nil
+}
+
+// groupMedians returns each group's column medians, from an even sample if it is large, or nil if it is empty.
+func groupMedians(rows vec.Matrix, members []uint8, groups int) [][]float64 {
+	const mostRows = 255
+	listed, centres := make([][]int, groups), make([][]float64, groups)
+	for row, g := range members {
+		listed[g] = append(listed[g], row)
+	}
+	var values []float64
+	for g, own := range listed {
+		for column := 0; column < rows.Cols && own != nil; column++ {
+			values = values[:0]
+			for i := 0; i < len(own); i += 1 + len(own)/mostRows {
+				values = append(values, rows.Row(own[i])[column])
+			}
+			slices.Sort(values)
+			centres[g] = append(centres[g], values[len(values)/2])
+		}
+	}
+	return centres
+}

@@ -1,0 +1,74 @@
+package customers
+
+import (
+	"context"
+
+	"github.com/habitcast/habitcast/internal/lasso"
+	"github.com/habitcast/habitcast/internal/shard"
+	"github.com/habitcast/habitcast/internal/vec"
+	"github.com/habitcast/habitcast/mixture"
+)
+
+const (
+	// gridTolerance is the gap to which weights on a grid are solved.
+	gridTolerance = 1e-5
+	// priorCustomers is about the most customers that a prior is fitted to. More would not change it.
+	priorCustomers = 30_000
+)
+
+// evidencePass gathers, for each course, the evidence of the customers in a sample of the blocks.
+type evidencePass struct {
+	During  period
+	Courses []course
+	Stride  int
+}
+
+// Run implements shard.Pass.
+func (p evidencePass) Run(_ context.Context, blocks []*block) ([][]evidence, error) {
+	gathered := make([][]evidence, len(p.Courses))
+	traceAll(lasso.Sampled(blocks, p.Stride), p.Courses, p.During, func(course int, t *tracer) {
+		gathered[course] = append(gathered[course], t.evidence)
+	})
+	return gathered, nil
+}
+
+// priorFitter fits priors on one grid, again and again.
+type priorFitter struct {
+	grid      *prior
+	customers int
+	table     []float64
+}
+
+// gather returns the evidence of customers under each course.
+func (f *priorFitter) gather(ctx context.Context, d *design, courses []course) ([][]evidence, error) {
+	gathered := make([][]evidence, len(courses))
+	err := shard.Fold(ctx, d.shards, evidencePass{d.period, courses, 1 + f.customers/priorCustomers}, func(parts [][]evidence) {
+		for i, part := range parts {
+			gathered[i] = append(gathered[i], part...)
+		}
+	})
+	return gathered, err
+}
+
+// solve returns the weights on the grid under which the customers' histories are likeliest.
+func (f *priorFitter) solve(ctx context.Context, customers []evidence, start []float64) (mixture.Result, error) {
+	bases, hazards := len(f.grid.Bases), len(f.grid.Hazards)
+	if size := len(customers) * bases * hazards; len(f.table) < size {
+		f.table = make([]float64, size)
+	}
+	table := vec.View(len(customers), bases*hazards, f.table[:len(customers)*bases*hazards])
+	const customersPerShard = 1024
+	err := shard.Each(ctx, shard.Ranges(len(customers), customersPerShard), func(rows shard.Range) error {
+		p := newPosterior(f.grid)
+		for row := rows.From; row < rows.To; row++ {
+			p.observe(customers[row])
+			vec.MatMulT(vec.View(bases, hazards, table.Row(row)), p.counts, p.stays)
+		}
+		return nil
+	})
+	if err != nil {
+		return mixture.Result{}, err
+	}
+	dense := mixture.Dense{Rows: table.Rows, Columns: table.Cols, Values: table.Data}
+	return mixture.Solve(ctx, dense, mixture.Options{Start: start, Tolerance: gridTolerance})
+}
