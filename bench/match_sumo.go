@@ -32,12 +32,12 @@ func (b *bench) matchBesideSUMO(ctx context.Context) error {
 		return err
 	}
 	net := extract.Network
-	report := newResults("Matching simulated drives in Baltimore with 10 m of noise, in fixes a second, without reading",
-		"interval", "fixes", "ours, 1 thread", "all threads", "F1", "mapTrace", "F1", "ratio, 1 thread")
+	report := newResults("Matching simulated drives in Baltimore with 10 m of noise, in fixes a second; ratios are for one thread",
+		"interval", "fixes", "ours, 1 thread", "all threads", "F1", "mapTrace", "F1", "ratio", "without fillGaps", "F1", "ratio")
 	for _, size := range []struct {
 		every time.Duration
 		trips int
-	}{{time.Second, 40}, {15 * time.Second, 100}, {time.Minute, 50}} {
+	}{{time.Second, 20}, {15 * time.Second, 100}, {time.Minute, 50}} {
 		drives, err := city.Drives(ctx, net, city.Options{Trips: size.trips, Seed: 1})
 		if err != nil {
 			return err
@@ -51,12 +51,17 @@ func (b *bench) matchBesideSUMO(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		peer, theirs, err := b.mapTrace(ctx, net, gps)
-		if err != nil {
-			return fmt.Errorf("SUMO needs sumolib and rtree in /usr/bin/python3 or $%s: %w", sumoPython, err)
-		}
 		fixes := float64(gps.Fixes())
-		report.row(size.every, gps.Fixes(), fixes/single, fixes/parallel, city.F1(net, drives, ours), fixes/peer, city.F1(net, drives, theirs), peer/single)
+		row := []any{size.every, gps.Fixes(), fixes / single, fixes / parallel, city.F1(net, drives, ours)}
+		// The first gap spans a minute's drive. With none, mapTrace leaves out the roads between fixes.
+		for _, gap := range []float64{2000, 0} {
+			peer, theirs, err := b.mapTrace(ctx, net, gps, gap)
+			if err != nil {
+				return fmt.Errorf("SUMO needs sumolib and rtree in /usr/bin/python3 or $%s: %w", sumoPython, err)
+			}
+			row = append(row, fixes/peer, city.F1(net, drives, theirs), peer/single)
+		}
+		report.row(row...)
 	}
 	return report.print()
 }
@@ -74,8 +79,8 @@ func timeMatch(ctx context.Context, net *network.Network, gps *match.GPS, thread
 }
 
 // mapTrace gives SUMO the same merged roads and turns that our matcher searches.
-func (b *bench) mapTrace(ctx context.Context, net *network.Network, gps *match.GPS) (seconds float64, trips []match.Trip, err error) {
-	input, err := json.Marshal(sumoInput(net, gps))
+func (b *bench) mapTrace(ctx context.Context, net *network.Network, gps *match.GPS, gap float64) (seconds float64, trips []match.Trip, err error) {
+	input, err := json.Marshal(sumoInput(net, gps, gap))
 	if err != nil {
 		return 0, nil, err
 	}
@@ -106,7 +111,7 @@ func (b *bench) mapTrace(ctx context.Context, net *network.Network, gps *match.G
 	return answer.Seconds, trips, nil
 }
 
-func sumoInput(net *network.Network, gps *match.GPS) map[string]any {
+func sumoInput(net *network.Network, gps *match.GPS, gap float64) map[string]any {
 	origin, _ := net.Bounds()
 	inMetres := func(point network.Point) [2]float64 {
 		east, north := origin.Toward(point)
@@ -132,6 +137,6 @@ func sumoInput(net *network.Network, gps *match.GPS) map[string]any {
 			traces[i] = append(traces[i], inMetres(fix.Point))
 		}
 	}
-	// The radius is three deviations of the noise, and the gap spans a minute's drive.
-	return map[string]any{"edges": edges, "traces": traces, "radius": 30, "gap": 2000}
+	// The radius is three deviations of the noise.
+	return map[string]any{"edges": edges, "traces": traces, "radius": 30, "gap": gap}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/habitcast/habitcast/internal/simulated/city"
 	"github.com/habitcast/habitcast/roads/match"
@@ -119,8 +120,19 @@ func TestAwkwardTraces(t *testing.T) {
 	}
 }
 
+func TestALongStayOffTheRoadIsNeitherNoiseNorATrip(t *testing.T) {
+	// The receiver drifts 50 m and back in the middle of an hour in a car park.
+	fixes := travel(1, waypoint{0, 100, 0}, waypoint{80, 900, 0}, waypoint{84, 900, 40}, waypoint{1800, 900, 40},
+		waypoint{1830, 950, 40}, waypoint{1860, 900, 40}, waypoint{3600, 900, 40})
+	net := avenue()
+	result := checked(t, net, &match.GPS{Traces: []match.Trace{{ID: "a", Fixes: fixes}}, Vehicles: true})
+	if route, seconds := describe(net, result.Trips); route != "a-1: e0 e1 e2 e3 e4" || seconds > 86 || result.Noise > 5 {
+		t.Errorf("got %q in %v s, with %v m of noise", route, seconds, result.Noise)
+	}
+}
+
 func TestBannedTurnsAreNotTaken(t *testing.T) {
-	drives, gps := simulate(1, 60e9, 5)
+	drives, gps := simulate(1, time.Minute, 5)
 	free := city.Links(checked(t, streets, gps).Trips...)
 	if len(drives[0].Traversals) < 8 {
 		t.Fatal("the drive is too short for this test")

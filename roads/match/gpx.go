@@ -47,7 +47,7 @@ func readGPX(ctx context.Context, path string, options table.Options) (*GPS, err
 		return nil, &table.Error{File: path, Problem: "the file has no track", Mend: "export a recorded track, since routes and waypoints are not driven"}
 	}
 	gps := &GPS{Location: options.Location}
-	name := strings.TrimSuffix(filepath.Base(path), ".gz")
+	name := source.Unpacked(filepath.Base(path))
 	name = strings.TrimSuffix(name, filepath.Ext(name))
 	for _, track := range file.Tracks {
 		trace := Trace{cmp.Or(strings.TrimSpace(track.Name), name), make([]Fix, len(track.Points))}

@@ -25,7 +25,7 @@ const (
 	// MinNoise and MaxNoise bound the noise, in metres.
 	MinNoise, MaxNoise = 1, 200
 
-	fixesPerShard = 2000
+	fixesPerShard = 500
 )
 
 // Options adjust matching. The zero value is the recommended setting.

@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// The noise is estimated on at most pilotWindows runs of pilotWindow fixes.
-	pilotWindows, pilotWindow = 32, 32
+	// The noise is estimated on about pilotWindows runs of pilotWindow fixes.
+	pilotWindows, pilotWindow = 48, 32
 	// leastNoise allows for the width of a road, and for a map that is a few metres off.
 	leastNoise = 4
 	// medianToDeviation is the standard deviation of a normal over the median of its absolute value.
@@ -47,13 +47,28 @@ func deviation(errors []float64) float64 {
 func pilot(traces []Trace) (windows []Trace) {
 	traces = slices.Clone(traces)
 	slices.SortStableFunc(traces, func(a, b Trace) int { return cmp.Compare(a.ID, b.ID) })
-	chosen := min(len(traces), 4*pilotWindows)
+	chosen := min(len(traces), pilotWindows)
 	for i := range chosen {
-		fixes := appendInOrder(nil, traces[i*len(traces)/chosen].Fixes, &tally{})
-		count := min((pilotWindows+chosen-1)/chosen, 1+len(fixes)/(4*pilotWindow))
+		all := drivingWindows(appendInOrder(nil, traces[i*len(traces)/chosen].Fixes, &tally{}))
+		count := min((pilotWindows+chosen-1)/chosen, (len(all)+3)/4)
 		for window := range count {
-			first := max(0, len(fixes)*(2*window+1)/(2*count)-pilotWindow/2)
-			windows = append(windows, Trace{Fixes: slices.Clone(fixes[first:min(len(fixes), first+pilotWindow)])})
+			windows = append(windows, Trace{Fixes: slices.Clone(all[len(all)*(2*window+1)/(2*count)])})
+		}
+	}
+	return windows
+}
+
+// drivingWindows cuts fixes into windows, and returns those in which the vehicle went somewhere. A
+// parked one may be far from any road.
+func drivingWindows(fixes []Fix) (windows [][]Fix) {
+	const leastSeconds, leastMetres = 30, 100
+	first := 0
+	for i, fix := range fixes {
+		if i == len(fixes)-1 || i+1-first >= pilotWindow && fix.secondsAfter(fixes[first]) >= leastSeconds {
+			if fixes[first].Distance(fix.Point) >= leastMetres {
+				windows = append(windows, fixes[first:i+1])
+			}
+			first = i + 1
 		}
 	}
 	return windows

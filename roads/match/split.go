@@ -11,8 +11,8 @@ import (
 const (
 	// The default of Options.Gap lies between these.
 	shortestGap, longestGap = 3 * time.Minute, 15 * time.Minute
-	// A standstill at either end of a run is cut if it lasts this long for each metre of a stay's radius.
-	idleSecondsPerMetre = 1.2
+	// driftMetres is how far beyond a stay's radius the fixes of a parked vehicle can wander and return.
+	driftMetres = 50
 )
 
 // splitter cuts a trace into runs: the stretches of driving between stops and gaps.
@@ -58,7 +58,7 @@ func (s *splitter) splitAtStops(fixes []Fix) {
 		end, centre := s.stay(fixes, i)
 		needed := s.stopSeconds
 		if i == 0 || end == len(fixes)-1 {
-			needed = min(needed, idleSecondsPerMetre*s.radius())
+			needed = min(needed, s.idleSeconds())
 		}
 		if fixes[end].secondsAfter(fixes[i]) < needed {
 			i += 1 + (end-i)/4
@@ -80,12 +80,14 @@ func (s *splitter) splitAtStops(fixes []Fix) {
 }
 
 func (s *splitter) addRun(run []Fix, fromStop, toStop bool) {
+	// A parked receiver can drift out of its stay for a while.
+	leaves := func(fix Fix) bool { return run[0].Distance(fix.Point) > s.radius()+driftMetres }
 	switch {
+	case (fromStop || toStop) && !slices.ContainsFunc(run, leaves):
+		s.tally.add(Parked, run...)
 	case len(run) > 1:
 		shortenLegsAtStops(run, fromStop, toStop)
 		s.runs = append(s.runs, run)
-	case fromStop || toStop:
-		s.tally.add(Parked, run...)
 	default:
 		s.tally.add(Alone, run...)
 	}
@@ -115,18 +117,27 @@ func shortenLegsAtStops(run []Fix, fromStop, toStop bool) {
 }
 
 // radius is the metres within which the fixes of a standing vehicle keep.
-func (s *splitter) radius() float64 { return max(25, 3.5*s.noise) }
+func (s *splitter) radius() float64 { return min(max(25, 3.5*s.noise), 100) }
 
-// stay returns the last of the fixes from first on that keep near their mean, and that mean. A stray
-// fix, or ten seconds of them, does not end a stay that has begun.
+// idleSeconds is the shortest stay that cannot be driving. It is cut if it starts or ends a run.
+func (s *splitter) idleSeconds() float64 { return 1.2 * s.radius() }
+
+// stay returns the last of the fixes from first on that is near their mean, and that mean. The search
+// goes on while the receiver may only be drifting, and past a stray fix or ten seconds of them.
 func (s *splitter) stay(fixes []Fix, first int) (last int, centre network.Point) {
 	last, centre = first, fixes[first].Point
-	for i, count := first+1, 1.0; i < len(fixes); i++ {
-		if fix := fixes[i]; centre.Distance(fix.Point) <= s.radius() {
+	drifting, count := first, 1.0
+	for i := first + 1; i < len(fixes); i++ {
+		fix := fixes[i]
+		switch metres := centre.Distance(fix.Point); {
+		case metres <= s.radius():
 			count++
-			last, centre = i, network.Point{Lon: centre.Lon + (fix.Lon-centre.Lon)/count, Lat: centre.Lat + (fix.Lat-centre.Lat)/count}
-		} else if count < 2 || i > last+1 && fix.secondsAfter(fixes[last]) > math.Min(10, count) {
-			break
+			centre = network.Point{Lon: centre.Lon + (fix.Lon-centre.Lon)/count, Lat: centre.Lat + (fix.Lat-centre.Lat)/count}
+			last, drifting = i, i
+		case metres <= s.radius()+driftMetres && fixes[last].secondsAfter(fixes[first]) >= s.idleSeconds():
+			drifting = i
+		case count < 2 || i > drifting+1 && fix.secondsAfter(fixes[drifting]) > min(10, count):
+			return last, centre
 		}
 	}
 	return last, centre

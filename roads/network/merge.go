@@ -76,12 +76,7 @@ func newTopology(spec *Spec) *topology {
 func (t *topology) pairTwins() {
 	t.twins = slices.Repeat([]Link{noLink}, len(t.From))
 	for link := range Link(len(t.From)) {
-		// Searching the shorter list keeps a node with very many links from taking quadratic time.
-		others := t.leaving.at(int(t.To[link]))
-		if entering := t.entering.at(int(t.From[link])); len(entering) < len(others) {
-			others = entering
-		}
-		for _, other := range others {
+		for _, other := range t.leaving.at(int(t.To[link])) {
 			if other > link && t.twins[link] == noLink && t.twins[other] == noLink && t.opposite(link, other) {
 				t.twins[link], t.twins[other] = other, link
 			}

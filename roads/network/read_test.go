@@ -3,6 +3,7 @@ package network_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -63,7 +64,12 @@ func TestTripsJoinLinksWithoutNodes(t *testing.T) {
 
 func TestBadTablesNameTheirPlace(t *testing.T) {
 	const header = "link,from,to,from_lon,from_lat,to_lon,to_lat\n"
+	hub := []byte("link,from,to,length_m\n")
+	for link := range network.MaxDegree + 1 {
+		hub = fmt.Appendf(hub, "%d,0,0,5\n", link)
+	}
 	for text, want := range map[string]string{
+		string(hub):                                       "more than 1000 links",
 		"link,length_m\na,1\na,2\n":                       `line 3, column "link": "a" is the id of an earlier link`,
 		"link,length_m\na,-1\n":                           `line 2, column "length_m"`,
 		"link,length_m\na,1\nb,\n":                        "line 3",

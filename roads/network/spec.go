@@ -12,8 +12,9 @@ const (
 	MaxLinks = 200_000_000
 	// MaxLength is in metres, and MaxSpeed in km/h.
 	MaxLength, MaxSpeed = 5_000_000, 1000
-	// MaxTurns bounds the pairs of roads that meet. A node with thousands of links would pass it.
-	MaxTurns = 1_000_000_000
+	// MaxDegree bounds the links that leave one node, and MaxTurns the pairs of roads that meet.
+	MaxDegree = 1000
+	MaxTurns  = 1_000_000_000
 )
 
 // Spec describes a network in plain columns, which can be saved in any format. Only IDs and Lengths
@@ -113,6 +114,12 @@ func (s *Spec) checkLinks() error {
 func (s *Spec) checkNodes() error {
 	if !within(s.From, s.Nodes) || !within(s.To, s.Nodes) || !within(s.Bends, s.Nodes) {
 		return errors.New("a link has a node that the network lacks")
+	}
+	degrees := make([]uint16, s.Nodes)
+	for link, node := range s.From {
+		if degrees[node]++; degrees[node] > MaxDegree {
+			return &LinkError{Link(link), s.IDs[link], "from", fmt.Sprintf("is the start of more than %d links", MaxDegree), "give each junction its own id"}
+		}
 	}
 	for node, lon := range s.Lon {
 		if point := (Point{lon, s.Lat[node]}); !point.Valid() {

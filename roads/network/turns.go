@@ -35,7 +35,8 @@ func (n *Network) Previous(state State) []State {
 func (n *Network) AppendNextLinks(links []Link, link Link) []Link {
 	road := n.linkRoads[link]
 	if chain := n.RoadLinks(road); link != chain[len(chain)-1] {
-		return append(links, chain[slices.Index(chain, link)+1])
+		near, _ := slices.BinarySearchFunc(chain, n.linkStarts[link], func(other Link, start float64) int { return cmp.Compare(n.linkStarts[other], start) })
+		return append(links, chain[near+slices.Index(chain[near:], link)+1])
 	}
 	for _, state := range n.Next(State(road)) {
 		links = append(links, n.RoadLinks(n.Road(state))[0])

@@ -24,7 +24,7 @@ type Map struct {
 	Notes []string
 }
 
-// IsFile reports whether a path is named as an extract: .pbf, .osm or .xml, with or without .gz.
+// IsFile reports whether a path is named as an extract: .pbf, .osm or .xml, with or without .gz or .bz2.
 func IsFile(path string) bool { return source.Has(path, ".pbf", ".osm", ".xml") }
 
 // ReadFile reads an extract: as PBF if its name ends in .pbf or .pbf.gz, and else as XML. It reads the

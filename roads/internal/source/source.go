@@ -2,6 +2,7 @@
 package source
 
 import (
+	"compress/bzip2"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -9,20 +10,29 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/habitcast/habitcast/table"
 )
 
-// Has reports whether a path ends in one of the extensions, with or without ".gz" after it.
+// Has reports whether a path ends in one of the extensions, with or without ".gz" or ".bz2" after it.
 func Has(path string, extensions ...string) bool {
-	name := strings.TrimSuffix(strings.ToLower(path), ".gz")
+	name := strings.ToLower(Unpacked(path))
 	return slices.ContainsFunc(extensions, func(extension string) bool { return strings.HasSuffix(name, extension) })
 }
 
-// With calls read on the bytes of a file, which are expanded if its name ends in ".gz". An error
-// names the file and the format that it should have had.
+// Unpacked returns a path without its ".gz" or ".bz2".
+func Unpacked(path string) string {
+	if extension := filepath.Ext(path); strings.EqualFold(extension, ".gz") || strings.EqualFold(extension, ".bz2") {
+		return strings.TrimSuffix(path, extension)
+	}
+	return path
+}
+
+// With calls read on the bytes of a file, which are expanded if its name ends in ".gz" or ".bz2".
+// An error names the file and the format that it should have had.
 func With(ctx context.Context, path, format string, read func(io.Reader) error) error {
 	err := open(path, func(r io.Reader) error { return read(cancellable{ctx, r}) })
 	if err == nil || ctx.Err() != nil {
@@ -43,14 +53,17 @@ func open(path string, read func(io.Reader) error) error {
 		return err
 	}
 	defer file.Close()
-	if !strings.HasSuffix(strings.ToLower(path), ".gz") {
-		return read(file)
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".gz":
+		expanded, err := gzip.NewReader(file)
+		if err != nil {
+			return err
+		}
+		return read(expanded)
+	case ".bz2":
+		return read(bzip2.NewReader(file))
 	}
-	expanded, err := gzip.NewReader(file)
-	if err != nil {
-		return err
-	}
-	return read(expanded)
+	return read(file)
 }
 
 type cancellable struct {
