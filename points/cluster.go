@@ -102,7 +102,7 @@ func (m *Model) fit(ctx context.Context, p prepared, options ClusterOptions) err
 
 // search finds the clusters and records what it compared.
 func (s *Summary) search(ctx context.Context, from partition, all sample, options ClusterOptions) (partition, error) {
-	found, rivals, err := from.search(ctx, all, options.shapes(all.width()))
+	found, rivals, err := from.search(ctx, all, options.shapes(all.size(), all.width()))
 	if err != nil {
 		return found, err
 	}
@@ -116,7 +116,7 @@ func (s *Summary) search(ctx context.Context, from partition, all sample, option
 	}
 	const beyond = 3
 	record(rivals[0])
-	if err := cmp.Or(rivals[0].coarsen(ctx, 1, record), rivals[0].refine(ctx, max(len(rivals[0].clusters), options.Clusters)+beyond, record)); err != nil {
+	if err := cmp.Or(rivals[0].coarsen(ctx, func(step partition) bool { record(step); return true }), rivals[0].refine(ctx, max(len(rivals[0].clusters), options.Clusters)+beyond, record)); err != nil {
 		return found, err
 	}
 	slices.SortFunc(s.Counts, func(a, b Evidence) int { return a.Clusters - b.Clusters })

@@ -50,76 +50,36 @@ func logLikelihood(trace, logDet, dof float64, width int) float64 {
 	return -(trace + dof*(logDet+float64(width)*math.Log(2*math.Pi))) / 2
 }
 
-// prior is what the clusters of a partition have in common. A cluster's covariance is the template
-// times a size of its own; unless the shape is spherical, it may also depart from that.
-type prior struct {
-	shape     Shape
-	template  spread
-	precision spread // of the template
-	logDet    float64
-	cost      float64 // log evidence paid for having learnt the template from the data
-}
-
-// learnPrior estimates the template from the pooled scatter of the clusters. It is shrunk toward
-// its diagonal, and that toward the identity, as far as the evidence says.
-func learnPrior(shape Shape, clusters []*cluster) prior {
-	first := clusters[0].scatter
-	pooled := newSpread(first.Width, first.full())
-	var dof, logSizes, voters float64
-	for _, c := range clusters {
-		pooled.add(1/c.size, c.scatter)
-		vote := min(c.dof(), 20) + 1e-9
-		dof, logSizes, voters = dof+c.dof(), logSizes+vote*math.Log(c.size), voters+vote
-	}
-	pooled, dof = pooled.times(math.Exp(logSizes/voters)), max(dof, 1)
-	diagonal := pooled.diagonal()
-	learnt := shrink(diagonal, isotropic(first.Width, vec.Sum(diagonal.Values)/dof/float64(first.Width)), dof)
-	p := newPrior(shape, learnt.estimate)
-	cost := p.logLikelihood(diagonal, dof) - learnt.evidence
-	if pooled.full() {
-		learnt = shrink(pooled, p.template, dof)
-		p = newPrior(shape, learnt.estimate)
-		cost += p.logLikelihood(pooled, dof) - learnt.evidence
-	}
-	p.cost = cost
-	return p
-}
-
-func newPrior(shape Shape, template spread) prior {
-	precision, logDet := template.invert()
-	return prior{shape: shape, template: template, precision: precision, logDet: logDet}
-}
-
-func (p prior) logLikelihood(scatter spread, dof float64) float64 {
-	return logLikelihood(vec.Dot(p.precision.Values, scatter.Values), p.logDet, dof, scatter.Width)
-}
-
 // cluster is a set of points with what the prior makes of them.
 type cluster struct {
 	members
 	moments
-	entropy    float64
-	size       float64 // of the covariance, relative to the template
-	strength   float64 // of the template's hold on the covariance
-	trust      float64 // how far the centre lies from the overall mean to the points' mean
-	predictive component
-	evidence   float64 // log marginal likelihood of the points, plus the entropy
+	entropy, doubt float64 // of the members
+	strength       float64 // of the template's hold on the covariance
+	trust          float64 // how far the centre lies from the overall mean to the points' mean
+	predictive     component
+	evidence       float64 // log marginal likelihood of the points, plus the entropy
 	// unsplitAt is the count at which the cluster last resisted a split.
 	unsplitAt float64
+}
+
+func newCluster(of members, with moments) *cluster {
+	return &cluster{members: of, moments: with, entropy: of.entropy(), doubt: of.doubt()}
 }
 
 // fit sets all that follows from the moments. The evidence is that of the scatter, with the
 // covariance integrated out, times that of the mean given the estimated covariance.
 func (p prior) fit(c *cluster) {
 	width := c.scatter.Width
-	dof, trace := c.dof(), max(0, vec.Dot(p.precision.Values, c.scatter.Values))
-	size := shrink(isotropic(1, trace), isotropic(1, 1), dof*float64(width))
-	c.size, c.strength = size.estimate.Values[0], math.Inf(1)
-	covariance, tail := p.template.times(c.size), size.strength+dof*float64(width)
-	evidence := size.evidence - dof/2*p.logDet
+	dof, trace := c.dof(), p.trace(c.scatter)
+	sized := shrink(isotropic(1, trace), isotropic(1, 1), dof*float64(width))
+	size := sized.estimate.Values[0]
+	c.strength = math.Inf(1)
+	covariance, tail := p.template.times(size), sized.strength+dof*float64(width)
+	evidence := sized.evidence - dof/2*p.logDet
 	if p.shape != Spherical {
 		own := shrink(c.scatter, covariance, dof)
-		evidence += own.evidence - logLikelihood(trace/c.size, p.logDet+float64(width)*math.Log(c.size), dof, width)
+		evidence += own.evidence - logLikelihood(trace/size, p.logDet+float64(width)*math.Log(size), dof, width)
 		covariance, c.strength = own.estimate, own.strength
 	}
 	if covariance.full() {
@@ -128,7 +88,10 @@ func (p prior) fit(c *cluster) {
 	count := max(c.count, 1)
 	centre, trust, centreEvidence := shrinkMean(c.mean, covariance, count)
 	c.trust, c.predictive = trust, component{c.count, centre, covariance.times(tail * (1 + trust/count)), tail + 2}
-	c.evidence = (evidence+centreEvidence)*min(c.count, 1) + c.entropy
+	// The centre would follow whichever doubtful rows are really members, which the collapsed bound
+	// credits to second order. Without it faint clusters in many columns are merged.
+	following := c.doubt * trust * float64(width) / (2 * count)
+	c.evidence = (evidence+centreEvidence+following)*min(c.count, 1) + c.entropy
 }
 
 // shrinkMean is the empirical-Bayes step of Algorithm 3: the centre has a normal prior around the
@@ -156,7 +119,8 @@ func shrinkMean(mean []float64, covariance spread, count float64) (centre []floa
 var concentrations = []float64{0.5, 2, 8}
 
 // sizeEvidence is the log probability of an assignment with the given counts, with the weights
-// integrated out.
+// integrated out. Each cluster also has prior odds of one in the number of rows against it, so that
+// slight departures from a Gaussian do not count as clusters.
 func sizeEvidence(counts []float64) float64 {
 	total, clusters, best := vec.Sum(counts), float64(len(counts)), math.Inf(-1)
 	for _, each := range concentrations {
@@ -166,5 +130,5 @@ func sizeEvidence(counts []float64) float64 {
 		}
 		best = max(best, evidence)
 	}
-	return best
+	return best - (clusters-1)*math.Log(max(1, total))
 }

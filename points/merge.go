@@ -80,8 +80,7 @@ func (m *merger) best(ctx context.Context) (offer, float64, error) {
 		o := &m.offers[i]
 		a, b := o.pair[0], o.pair[1]
 		if o.union == nil {
-			o.union = &cluster{members: a.members.union(b.members), moments: a.moments.union(b.moments)}
-			o.union.entropy = o.union.members.entropy()
+			o.union = newCluster(a.members.union(b.members), a.moments.union(b.moments))
 			m.prior.fit(o.union)
 		}
 		gains[i] = o.union.evidence - a.evidence - b.evidence
@@ -133,20 +132,19 @@ func (p partition) merge(ctx context.Context) (partition, error) {
 	return m.partition, nil
 }
 
-// coarsen joins clusters until there are count, whatever it costs, and shows each step to visit.
-func (p partition) coarsen(ctx context.Context, count int, visit func(partition)) error {
+// coarsen joins clusters whatever it costs, and shows each step to visit until that returns false.
+func (p partition) coarsen(ctx context.Context, visit func(partition) bool) error {
 	m := merger{partition: p}
-	for len(m.clusters) > count {
+	for len(m.clusters) > 1 {
 		chosen, _, err := m.best(ctx)
 		if err != nil {
 			return err
 		}
 		m.accept(chosen)
 		step, err := m.relearn(ctx)
-		if err != nil {
+		if err != nil || !visit(step) {
 			return err
 		}
-		visit(step)
 	}
 	return nil
 }

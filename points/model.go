@@ -99,6 +99,7 @@ func (m *Model) assign(ctx context.Context, data Data, sources []int) (Assignmen
 			logScale = math.NaN()
 		}
 		return func(b batch) {
+			tame(b.points)
 			e.each(b.points, func(first int, shares vec.Matrix, totals []float64) {
 				a.record(b.rows[first:], shares)
 				for i, total := range totals {

@@ -24,6 +24,16 @@ func (m members) entropy() float64 {
 	return -vec.Dot(logs, m.weights)
 }
 
+// doubt is Σ q(1 − q) over the shares q: the variance of the count, were each row drawn by its share.
+func (m members) doubt() (sum float64) {
+	for _, weight := range m.weights {
+		if weight < 1 {
+			sum += weight * (1 - weight)
+		}
+	}
+	return sum
+}
+
 func (m members) union(other members) members {
 	size := len(m.rows) + len(other.rows)
 	both := members{make([]int32, 0, size), make([]float64, 0, size)}

@@ -111,10 +111,20 @@ func (o ClusterOptions) temperings(width int) []float64 {
 }
 
 // shapes returns the shapes to try.
-func (o ClusterOptions) shapes(width int) []Shape {
+func (o ClusterOptions) shapes(rows, width int) []Shape {
+	// With fewer rows, one tilted cluster can stretch over separate groups at no cost.
+	const rowsPerColumn = 3
 	switch {
 	case o.Shape != "":
 		return []Shape{o.Shape}
+	case width > 1 && rows < rowsPerColumn*width:
+		return []Shape{Spherical, Diagonal}
+	}
+	return possibleShapes(width)
+}
+
+func possibleShapes(width int) []Shape {
+	switch {
 	case width == 1:
 		return []Shape{Spherical}
 	case width > MaxFullColumns:

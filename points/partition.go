@@ -62,8 +62,8 @@ func inParallel(ctx context.Context, count int, do func(index int)) error {
 
 // newPartition builds clusters of a shape from lists of members.
 func newPartition(ctx context.Context, s sample, shape Shape, lists []members) (partition, error) {
-	p, err := partition{sample: s, prior: prior{shape: shape}}.measure(ctx, lists)
-	// The template and the sizes depend on each other, and start from nothing.
+	p, err := partition{sample: s, prior: firstPrior(shape, s.width())}.measure(ctx, lists)
+	// The template and the sizes depend on each other.
 	for round := 0; round < 2 && err == nil; round++ {
 		p, err = p.relearn(ctx)
 	}
@@ -79,17 +79,17 @@ func (p partition) reshape(ctx context.Context, shape Shape) (partition, error) 
 	return newPartition(ctx, p.sample, shape, lists)
 }
 
-// measure returns clusters, not yet fitted, of the lists that have members. A cluster inherits the
-// size of the one at its index.
+// measure returns clusters, not yet fitted, of the lists that have members. A list at the index of
+// a cluster continues that cluster.
 func (p partition) measure(ctx context.Context, lists []members) (partition, error) {
 	clusters := make([]*cluster, len(lists))
 	err := inParallel(ctx, len(lists), func(k int) {
 		if len(lists[k].rows) == 0 {
 			return
 		}
-		c := &cluster{members: lists[k], moments: p.sample.moments(lists[k], p.prior.shape == Full), entropy: lists[k].entropy(), size: 1}
+		c := newCluster(lists[k], p.sample.moments(lists[k], p.prior.shape == Full))
 		if k < len(p.clusters) {
-			c.size, c.unsplitAt = p.clusters[k].size, p.clusters[k].unsplitAt
+			c.unsplitAt = p.clusters[k].unsplitAt
 		}
 		clusters[k] = c
 	})
@@ -99,7 +99,7 @@ func (p partition) measure(ctx context.Context, lists []members) (partition, err
 
 // relearn estimates the prior from the clusters and fits them to it.
 func (p partition) relearn(ctx context.Context) (partition, error) {
-	p.prior = learnPrior(p.prior.shape, p.clusters)
+	p.prior = p.prior.learn(p.clusters)
 	return p.refit(ctx)
 }
 

@@ -37,12 +37,11 @@ func (p prepared) mixtureRecipes(ctx context.Context) ([]recipe, error) {
 }
 
 func (p prepared) clusterRecipes(ctx context.Context, suffix string) ([]recipe, error) {
-	var options ClusterOptions
-	begun, err := p.bestStart(ctx, options)
+	begun, err := p.bestStart(ctx, ClusterOptions{})
 	if err != nil {
 		return nil, err
 	}
-	shapes := options.shapes(p.width())
+	shapes := possibleShapes(p.width())
 	best, rivals, err := begun.search(ctx, p.sample, shapes)
 	if err != nil {
 		return nil, err
@@ -53,6 +52,13 @@ func (p prepared) clusterRecipes(ctx context.Context, suffix string) ([]recipe, 
 		rival := rivals[slices.IndexFunc(rivals, func(r partition) bool { return r.prior.shape == shape })]
 		recipes = append(recipes, withTails(string(shape)+" clusters"+suffix, rival.components())...)
 	}
+	// The evidence is thrifty with clusters, and a density often gains from more.
+	for _, more := range []string{"more", "many more"} {
+		if best, err = best.finer(ctx); err != nil {
+			return nil, err
+		}
+		recipes = append(recipes, withTails(more+" clusters"+suffix, best.components())...)
+	}
 	everyRow := members{weights: p.weights}
 	for row := range p.size() {
 		everyRow.rows = append(everyRow.rows, int32(row))
@@ -62,6 +68,15 @@ func (p prepared) clusterRecipes(ctx context.Context, suffix string) ([]recipe, 
 		return nil, err
 	}
 	return append(recipes, withTails("one cluster"+suffix, single.components())...), nil
+}
+
+// finer returns the partition with half as many clusters again, briefly settled.
+func (p partition) finer(ctx context.Context) (partition, error) {
+	const rounds = 4
+	if err := p.refine(ctx, min(MaxClusters, (3*len(p.clusters)+1)/2), func(step partition) { p = step }); err != nil {
+		return p, err
+	}
+	return p.settle(ctx, rounds)
 }
 
 // tails are Student t versions of a cluster, with the scale as a share of its covariance.
@@ -129,8 +144,7 @@ func (p prepared) kernelMetrics(given int) []namedMetric {
 		}
 		return append(metrics, namedMetric{", wide in the given columns", wide}, namedMetric{", narrow in the given columns", narrow})
 	case p.width() > 1:
-		typical := math.Exp(logScale(p.columns, indexes(p.width())) / float64(p.width()))
-		return append(metrics, namedMetric{", round in the columns' own units", p.metric(typical)})
+		return append(metrics, namedMetric{", round in the columns' own units", p.ownUnits()})
 	}
 	return metrics
 }

@@ -79,9 +79,20 @@ func prepare(ctx context.Context, data Data, chosen layout, seed uint64) (prepar
 	for i, row := range rows {
 		scaleRow(p.points.Row(i), data.Row(row), chosen.sources, p.columns)
 	}
+	tame(p.points)
 	p.notes = empty.note(p.notes, "had no values and did not enter the fit")
 	p.notes = gaps.note(p.notes, "had missing cells, which the fit took from the most similar row")
 	return p, p.fillGaps(ctx)
+}
+
+// tame pulls wild values in to where the expanded squares of an evaluator keep enough digits.
+func tame(points vec.Matrix) {
+	const wild = 1e5
+	for i, value := range points.Data {
+		if math.Abs(value) > wild {
+			points.Data[i] = math.Copysign(wild, value)
+		}
+	}
 }
 
 func scaleRow(dst, row []float64, sources []int, columns []column) {
@@ -168,7 +179,10 @@ func (p *prepared) measure(data Data, rows []int, j int) {
 	slices.Sort(values)
 	p.columns[j], p.ties[j] = measureColumn(data.Names[source], values), tieChance(values)
 	// Rounding a unit normal to steps of δ gives ties with chance δ/(2√π) and adds variance δ²/12.
-	p.blur[j] = leastBlur + math.Pi/3*p.ties[j]*p.ties[j]
+	// The last factor, which matters only for a few steps, keeps a yes-no column from making
+	// clusters all by itself.
+	ties := p.ties[j]
+	p.blur[j] = leastBlur + math.Pi/3*ties*ties*(1+1.2*ties)
 }
 
 // chanceRepeats is how many copies of a typical row the ties in its columns would explain.

@@ -61,6 +61,27 @@ func (p partition) improve(ctx context.Context, limit effort) (partition, error)
 	return best.merge(ctx)
 }
 
+// lookAhead merges on past the first loss, learning the prior anew at each step, in case fewer
+// clusters with another template do better.
+func (p partition) lookAhead(ctx context.Context) (partition, error) {
+	const hopeless = 100 // in log evidence
+	best := p
+	err := p.coarsen(ctx, func(step partition) bool {
+		if step.evidence() > best.evidence() {
+			best = step
+		}
+		return step.evidence() > best.evidence()-hopeless
+	})
+	if err != nil || len(best.clusters) == len(p.clusters) {
+		return p, err
+	}
+	improved, err := best.improve(ctx, thorough)
+	if improved.evidence() > best.evidence() {
+		best = improved
+	}
+	return best, err
+}
+
 // shake halves all clusters that share many rows with others, lets the halves compete for those
 // rows, and merges back. It finds faint clusters, whose split pays only after such a contest.
 func (p partition) shake(ctx context.Context) (partition, error) {
@@ -103,6 +124,9 @@ func (p partition) tryShapes(ctx context.Context, shapes []Shape) ([]partition, 
 		}
 		if err == nil && (results == nil || promising(next, p)) {
 			next, err = next.improve(ctx, thorough)
+			if err == nil {
+				next, err = next.lookAhead(ctx)
+			}
 		}
 		if err != nil {
 			return nil, err
@@ -118,7 +142,8 @@ func (p partition) tryShapes(ctx context.Context, shapes []Shape) ([]partition, 
 }
 
 func promising(next, best partition) bool {
-	return next.evidence() > best.evidence() || len(next.clusters) < len(best.clusters)
+	const within = 10 // in log evidence
+	return next.evidence() > best.evidence()-within || len(next.clusters) < len(best.clusters)
 }
 
 func (p partition) reshapeAndMerge(ctx context.Context, shape Shape) (partition, error) {
@@ -148,10 +173,7 @@ func (p partition) grow(ctx context.Context, larger sample) (partition, error) {
 // search improves the clusters on samples that grow to all the rows. It returns the best partition,
 // and the best of each shape on the last sample on which shapes were compared.
 func (p partition) search(ctx context.Context, all sample, shapes []Shape) (partition, []partition, error) {
-	p, err := p.improve(ctx, thorough)
-	if err == nil {
-		p, err = p.shake(ctx)
-	}
+	p, err := p.shake(ctx)
 	var rivals []partition
 	for err == nil {
 		if p.sample.size() <= searchRows {
@@ -173,14 +195,14 @@ func (p partition) search(ctx context.Context, all sample, shapes []Shape) (part
 // resize merges or splits, at the least cost in evidence, until there are count clusters or none
 // can be split.
 func (p partition) resize(ctx context.Context, count int) (partition, error) {
-	if len(p.clusters) == count {
-		return p, nil
+	if len(p.clusters) <= count { // settling would dissolve the clusters that the evidence does not want
+		err := p.refine(ctx, count, func(step partition) { p = step })
+		return p, err
 	}
-	err := p.coarsen(ctx, count, func(step partition) { p = step })
-	if err == nil {
-		err = p.refine(ctx, count, func(step partition) { p = step })
-	}
-	// Settling would dissolve clusters that the evidence does not want, so it stops before that.
+	err := p.coarsen(ctx, func(step partition) bool {
+		p = step
+		return len(p.clusters) > count
+	})
 	for round := 0; round < thorough.rounds && err == nil; round++ {
 		var next partition
 		if next, err = p.settle(ctx, 1); err != nil || next.winners() < count {
@@ -214,7 +236,8 @@ func (p partition) refine(ctx context.Context, count int, visit func(partition))
 			return err
 		}
 		divisions = append(divisions, more...)
-		slices.SortStableFunc(divisions, byFallingGain)
+		// The least loss for each row, rather than in all, avoids shaving off ever smaller pieces.
+		slices.SortStableFunc(divisions, func(a, b division) int { return cmp.Compare(b.gain/b.whole.count, a.gain/a.whole.count) })
 		best := divisions[0]
 		if best.parts == nil {
 			return nil

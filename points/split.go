@@ -124,11 +124,9 @@ func (p partition) cuts(whole *cluster) [][]float64 {
 func (p partition) divideAll(ctx context.Context, clusters []*cluster, divide func(partition, context.Context, *cluster) (division, error)) ([]division, error) {
 	divisions, errs := make([]division, len(clusters)), make([]error, len(clusters))
 	err := inParallel(ctx, len(clusters), func(k int) { divisions[k], errs[k] = divide(p, ctx, clusters[k]) })
-	slices.SortStableFunc(divisions, byFallingGain)
+	slices.SortStableFunc(divisions, func(a, b division) int { return cmp.Compare(b.gain, a.gain) })
 	return divisions, cmp.Or(err, cmp.Or(errs...))
 }
-
-func byFallingGain(a, b division) int { return cmp.Compare(b.gain, a.gain) }
 
 // split divides every cluster whose parts have more evidence and overlap less than mostOverlap.
 // It passes over clusters that have hardly changed since they were last tried.

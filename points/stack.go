@@ -13,6 +13,8 @@ import (
 
 const (
 	folds = 5
+	// smallTable is the size below which rows are so dear that the folds are doubled.
+	smallTable = 500
 	// mostHeldOut is enough rows to weigh the estimates. Larger tables hold out one part this size.
 	mostHeldOut = 8192
 )
@@ -77,8 +79,11 @@ func (p prepared) trial(ctx context.Context, index, of, given int) (trial, error
 // fit weighs the estimates on held-out rows, which is a convex problem, and sets the parts.
 func (b *blend) fit(ctx context.Context, p prepared) error {
 	of, run := folds, folds
-	if p.size() > 2*mostHeldOut {
+	switch {
+	case p.size() > 2*mostHeldOut:
 		of, run = max(folds, p.size()/mostHeldOut), 1
+	case p.size() < smallTable && vec.Sum(p.weights) >= 2*folds:
+		of, run = 2*folds, 2*folds
 	}
 	task := progress.Start(ctx, "trying estimates on held-out rows", run)
 	var trials []trial

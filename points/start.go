@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/habitcast/habitcast/internal/progress"
+	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/internal/vec"
 )
 
@@ -34,46 +35,66 @@ const (
 	mostStartingFrom = 100 // clusters
 )
 
-// bestStart solves the convex problem for each tempering and keeps the one with the most evidence.
+// bestStart solves the convex problem in each metric and for each tempering, and keeps the one that
+// leads to the most evidence.
 func (p prepared) bestStart(ctx context.Context, options ClusterOptions) (start, error) {
+	temperings, metrics := options.temperings(p.width()), p.startMetrics(options)
 	rows, count := startRows, startCandidates
 	switch {
-	case options.Method == Exemplars && len(options.temperings(p.width())) == 1:
+	case options.Method == Exemplars && len(temperings) == 1:
 		rows, count = exemplarRows, exemplarRows
 	case !options.searches():
 		count = 1024
 	}
-	temperings := options.temperings(p.width())
-	task := progress.Start(ctx, "choosing exemplars", len(temperings))
-	pool, err := newCandidates(ctx, p.head(rows), count, p.metric(options.Bandwidth))
-	if err != nil {
-		return start{}, err
-	}
-	variances, err := pool.variances(ctx, options)
-	if err != nil {
-		return start{}, err
-	}
-	var best start
-	for _, tempering := range temperings {
-		next, err := pool.start(ctx, variances, tempering, options.Method != Exemplars)
+	task := progress.Start(ctx, "choosing exemplars", len(metrics)*len(temperings))
+	ctx = progress.With(ctx, nil)
+	var starts []start
+	pass := shard.Func[spread, []start](func(ctx context.Context, metric spread) ([]start, error) {
+		pool, err := newCandidates(ctx, p.head(rows), count, metric)
 		if err != nil {
-			return start{}, err
+			return nil, err
 		}
-		if best.kernels == nil || next.evidence() > best.evidence() {
-			best = next
+		variances, err := pool.variances(ctx, options)
+		found := make([]start, len(temperings))
+		for i := 0; i < len(found) && err == nil; i++ {
+			found[i], err = pool.start(ctx, variances, temperings[i], options)
 		}
-		task.Advance(1)
+		return found, err
+	})
+	if err := shard.Fold(ctx, metrics, pass, func(found []start) {
+		starts = append(starts, found...)
+		task.Advance(len(found))
+	}); err != nil {
+		return start{}, err
 	}
-	return best, nil
+	return slices.MaxFunc(starts, func(a, b start) int { return cmp.Compare(a.evidence(), b.evidence()) }), nil
 }
 
-// metric returns the scaled covariance of a kernel of the bandwidth, or the identity if it is 0.
+// startMetrics returns the ways to measure distance. Scaling hides clusters that show in a few wide
+// columns among many narrow ones, so a search in many columns also starts from their own units.
+func (p prepared) startMetrics(options ClusterOptions) shard.Slice[spread] {
+	if options.Bandwidth > 0 {
+		return []spread{p.metric(options.Bandwidth)}
+	}
+	const manyColumns, unlike = 8, 4
+	metrics, own := []spread{isotropic(p.width(), 1)}, p.ownUnits()
+	if options.searches() && p.width() >= manyColumns && slices.Max(own.Values) > unlike*slices.Min(own.Values) {
+		metrics = append(metrics, own)
+	}
+	return metrics
+}
+
+// ownUnits returns a covariance that is round in the units of the data.
+func (p prepared) ownUnits() spread {
+	return p.metric(math.Exp(logScale(p.columns, indexes(p.width())) / float64(p.width())))
+}
+
+// metric returns the scaled covariance of a kernel of the bandwidth.
 func (p prepared) metric(bandwidth float64) spread {
 	metric := isotropic(p.width(), 1)
 	for j, c := range p.columns {
-		if bandwidth > 0 {
-			metric.Values[j] = max(leastBlur, min(math.Pow(bandwidth/c.Scale, 2), 1/leastBlur))
-		}
+		ratio := bandwidth / c.Scale
+		metric.Values[j] = max(leastBlur, min(ratio*ratio, 1/leastBlur))
 	}
 	return metric
 }
@@ -86,7 +107,8 @@ func (c candidates) variances(ctx context.Context, options ClusterOptions) ([]fl
 	return local[0], err
 }
 
-func (c candidates) start(ctx context.Context, variances []float64, tempering float64, refit bool) (start, error) {
+func (c candidates) start(ctx context.Context, variances []float64, tempering float64, options ClusterOptions) (start, error) {
+	refit := options.Method != Exemplars
 	kernels, gap, err := c.exemplars(ctx, variances, tempering)
 	if err != nil {
 		return start{}, err
@@ -103,6 +125,9 @@ func (c candidates) start(ctx context.Context, variances []float64, tempering fl
 	}
 	if err == nil && refit {
 		s.partition, err = s.prune(ctx)
+	}
+	if err == nil && options.searches() {
+		s.partition, err = s.improve(ctx, thorough)
 	}
 	return s, err
 }
