@@ -134,7 +134,8 @@ func (s *splitter) stay(fixes []Fix, first int) (last int, centre network.Point)
 			count++
 			centre = network.Point{Lon: centre.Lon + (fix.Lon-centre.Lon)/count, Lat: centre.Lat + (fix.Lat-centre.Lat)/count}
 			last, drifting = i, i
-		case metres <= s.radius()+driftMetres && fixes[last].secondsAfter(fixes[first]) >= s.idleSeconds():
+		case metres <= s.radius()+driftMetres && fixes[last].secondsAfter(fixes[first]) >= s.idleSeconds() &&
+			fixes[drifting].Distance(fix.Point) <= s.radius():
 			drifting = i
 		case count < 2 || i > drifting+1 && fix.secondsAfter(fixes[drifting]) > min(10, count):
 			return last, centre
