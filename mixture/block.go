@@ -37,6 +37,20 @@ func (b *buffer) denseBlock(rows, columns int) block {
 	return block{rows: rows, columns: columns, values: b.floats(rows * columns)}
 }
 
+func (b *buffer) beginSparse() {
+	b.starts, b.indices, b.values = append(b.starts[:0], 0), b.indices[:0], b.values[:0]
+}
+
+func (b *buffer) addCell(column int32, value float64) {
+	b.indices, b.values = append(b.indices, column), append(b.values, value)
+}
+
+func (b *buffer) endRow() { b.starts = append(b.starts, len(b.values)) }
+
+func (b *buffer) sparseBlock(columns int) block {
+	return block{rows: len(b.starts) - 1, columns: columns, starts: b.starts, indices: b.indices, values: b.values}
+}
+
 func (b *block) matrix() vec.Matrix { return vec.View(b.rows, b.columns, b.values) }
 
 // row returns the stored values of a row.
@@ -68,28 +82,27 @@ func (b *block) thinOut(memory *buffer) {
 	if b.starts != nil || b.columns < minColumns {
 		return
 	}
-	keep := func(row int, kept func(column int, value float64)) {
+	keep := func(row int, kept func(column int32, value float64)) {
 		_, greatest := vec.Bounds(b.row(row))
 		for column, v := range b.row(row) {
 			if v > negligible*greatest {
-				kept(column, v)
+				kept(int32(column), v)
 			}
 		}
 	}
 	count := 0
 	for probe := range probes {
-		keep(probe*b.rows/probes, func(int, float64) { count++ })
+		keep(probe*b.rows/probes, func(int32, float64) { count++ })
 	}
 	if count > probes*b.columns/8 {
 		return
 	}
-	values, indices, starts := b.values[:0], memory.indices[:0], append(memory.starts[:0], 0)
+	memory.beginSparse()
 	for row := range b.rows {
-		keep(row, func(column int, v float64) { values, indices = append(values, v), append(indices, int32(column)) })
-		starts = append(starts, len(values))
+		keep(row, memory.addCell)
+		memory.endRow()
 	}
-	b.values, b.indices, b.starts = values, indices, starts
-	memory.indices, memory.starts = indices, starts
+	*b = memory.sparseBlock(b.columns)
 }
 
 // times sets dst = B x.

@@ -132,15 +132,15 @@ func (s Sparse) read(rows shard.Range, selected *selection, into *buffer) block 
 	if selected == nil {
 		return whole
 	}
-	into.starts, into.indices, into.values = append(into.starts[:0], 0), into.indices[:0], into.values[:0]
+	into.beginSparse()
 	for row := range whole.rows {
 		indices, values := whole.sparseRow(row)
 		for i, index := range indices {
 			if place := selected.places[index]; place >= 0 {
-				into.indices, into.values = append(into.indices, place), append(into.values, values[i])
+				into.addCell(place, values[i])
 			}
 		}
-		into.starts = append(into.starts, len(into.values))
+		into.endRow()
 	}
-	return block{rows: whole.rows, columns: len(selected.columns), starts: into.starts, indices: into.indices, values: into.values}
+	return into.sparseBlock(len(selected.columns))
 }

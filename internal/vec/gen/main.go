@@ -62,7 +62,7 @@ func generate(stem string, kernels []kernel) error {
 		if err != nil {
 			return err
 		}
-		cases := ""
+		var cases strings.Builder
 		for _, set := range instructionSets {
 			context.Function(k.name + set.name)
 			context.Attributes(attr.NOSPLIT)
@@ -71,10 +71,10 @@ func generate(stem string, kernels []kernel) error {
 			context.VZEROUPPER()
 			context.RET()
 			fmt.Fprintf(dispatch, "\n//go:noescape\nfunc %s%s%s\n", k.name, set.name, k.signature)
-			cases += fmt.Sprintf("case set%s:\n%s\n", set.name, fmt.Sprintf(call, set.name))
+			fmt.Fprintf(&cases, "case set%s:\n%s\n", set.name, fmt.Sprintf(call, set.name))
 		}
 		twin := fmt.Sprintf(call, "Go")
-		fmt.Fprintf(dispatch, "\nfunc %s%s {\nswitch active {\n%sdefault:\n%s\n}\n}\n", k.name, k.signature, cases, twin)
+		fmt.Fprintf(dispatch, "\nfunc %s%s {\nswitch active {\n%sdefault:\n%s\n}\n}\n", k.name, k.signature, cases.String(), twin)
 		fmt.Fprintf(plain, "\nfunc %s%s {\n%s\n}\n", k.name, k.signature, twin)
 	}
 	if err := writeGo(stem+"_amd64.go", dispatch.Bytes()); err != nil {
