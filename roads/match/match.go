@@ -22,8 +22,10 @@ import (
 const (
 	// DefaultStop is longer than the wait at a traffic light.
 	DefaultStop = 3 * time.Minute
-	// MinNoise and MaxNoise bound the noise, in metres.
-	MinNoise, MaxNoise = 1, 200
+	// MinNoise is the least noise that can be set, in metres.
+	MinNoise = 1
+	// MaxNoise is the most that can be set or estimated.
+	MaxNoise = 200
 
 	fixesPerShard = 500
 )

@@ -110,7 +110,8 @@ func (m *matcher) follow(run []Fix, states []hypothesis) {
 	r, origin := &m.route, m.keys[states[0].key]
 	r.net = m.graph.Network
 	r.start(states[0].place)
-	marks := append(m.clock.marks[:0], mark{})
+	marks := m.clock.marks[:0]
+	marks = append(marks, mark{})
 	for i, h := range states[1:] {
 		if h.turned {
 			r.turnRound()

@@ -11,7 +11,8 @@ import (
 const (
 	MaxLinks = 200_000_000
 	// MaxLength is in metres, and MaxSpeed in km/h.
-	MaxLength, MaxSpeed = 5_000_000, 1000
+	MaxLength = 5_000_000
+	MaxSpeed  = 1000
 	// MaxDegree bounds the links that leave one node, and MaxTurns the pairs of roads that meet.
 	MaxDegree = 1000
 	MaxTurns  = 1_000_000_000

@@ -157,11 +157,11 @@ func TestTurnRestrictions(t *testing.T) {
 		spec := got.Network.Spec()
 		var runs []string
 		for _, run := range spec.Banned {
-			nodes := fmt.Sprint(spec.NodeIDs[spec.From[run[0]]])
+			nodes := []any{spec.NodeIDs[spec.From[run[0]]]}
 			for _, link := range run {
-				nodes += fmt.Sprint(" ", spec.NodeIDs[spec.To[link]])
+				nodes = append(nodes, spec.NodeIDs[spec.To[link]])
 			}
-			runs = append(runs, nodes)
+			runs = append(runs, fmt.Sprint(nodes...))
 		}
 		if banned := strings.Join(runs, ","); banned != c.banned || (len(got.Notes) == 1) != (c.banned == "") {
 			t.Errorf("%s: got %q, %q", name, banned, got.Notes)
