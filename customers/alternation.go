@@ -22,8 +22,8 @@ type alternation struct {
 	fits   []lasso.Fit
 }
 
-func newAlternation(d *design, customers int, models []responseModel, task *progress.Task) *alternation {
-	priors := &priorFitter{grid: newGrid(float64(max(1, d.days()))), customers: customers}
+func newAlternation(d *design, models []responseModel, task *progress.Task) *alternation {
+	priors := &priorFitter{grid: newGrid(float64(max(1, d.days())))}
 	return &alternation{d, priors, task, slices.Clone(models), make([][]float64, len(models)), make([]lasso.Fit, len(models))}
 }
 

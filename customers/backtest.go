@@ -50,7 +50,7 @@ func (t *training) chooseSettings(ctx context.Context) ([]candidate, error) {
 		events += kind.Rows
 	}
 	c := chooser{
-		t, newAlternation(designs[0], t.survey.Customers, models, progress.Start(ctx, "backtesting", 0)),
+		t, newAlternation(designs[0], models, progress.Start(ctx, "backtesting", 0)),
 		zipped{t.source, designs[0], 1 + events/backtestEvents},
 	}
 	return c.choose(progress.With(ctx, nil))

@@ -168,6 +168,7 @@ type design struct {
 	observed  []lasso.Observed
 	occasions []float64
 	exposure  float64
+	customers int
 }
 
 func buildDesigns(ctx context.Context, source shard.Source[[]history], space *space, periods ...period) ([]*design, error) {
@@ -180,6 +181,9 @@ func buildDesigns(ctx context.Context, source shard.Source[[]history], space *sp
 	err := shard.Fold(ctx, source, designPass{Space: space, Periods: periods}, func(parts []designShard) {
 		for i, part := range parts {
 			designs[i].shards = append(designs[i].shards, part.Blocks)
+			for _, b := range part.Blocks {
+				designs[i].customers += len(b.Stays)
+			}
 			designs[i].exposure += part.Exposure
 			vec.Axpy(designs[i].occasions, 1, part.Occasions)
 			for kind, observed := range part.Observed {

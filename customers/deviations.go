@@ -58,11 +58,7 @@ func (p deviationPass) Run(_ context.Context, blocks []*block) ([]groupRows, err
 
 // deviationSamples returns, by run of days and then by group, the regression for the groups' own weights.
 func (g *grouper) deviationSamples(ctx context.Context, couplings [][]float64, runs ...shard.Range) ([]lasso.Sample, error) {
-	pass := deviationPass{During: g.whole.period, Course: g.course, Members: g.membership(), Runs: runs}
-	for _, factors := range couplings {
-		vec.Mul(factors, factors, g.calendar)
-		pass.Calendars = append(pass.Calendars, newWarp(factors))
-	}
+	pass := deviationPass{g.whole.period, g.course, g.membership(), withCalendar(g.calendar, couplings), runs}
 	rows := make([]groupRows, len(runs)*g.count)
 	err := shard.Fold(ctx, g.whole.shards, pass, func(parts []groupRows) {
 		for i, part := range parts {

@@ -49,7 +49,7 @@ func (t *training) fitWhole(ctx context.Context, whole *design, chosen []candida
 			models[response].Calendar = c.model.Calendar
 		}
 	}
-	a := newAlternation(whole, t.survey.Customers, models, progress.Start(ctx, "fitting rates", 0))
+	a := newAlternation(whole, models, progress.Start(ctx, "fitting rates", 0))
 	var wanted []windowFit
 	for _, response := range a.happening() {
 		c := chosen[response]

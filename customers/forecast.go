@@ -125,25 +125,23 @@ func (m *Model) forecastOf(result projection, v view, location *time.Location) *
 			result.Users[i/len(names)], names[i%len(names)], o.Count, o.Chance, o.Amount, o.AmountLow, o.AmountHigh, o.Active, o.LifetimeValue,
 		}
 	}
-	for _, isNew := range result.New {
-		f.NewCustomers += int(indicator(isNew))
-	}
+	f.NewCustomers = result.newCustomers()
 	for response, t := range result.Totals {
-		f.Totals = append(f.Totals, t.total(names[response], m.Responses[response].Shocks, v.during, week, location))
+		f.Totals = append(f.Totals, t.total(names[response], m.Responses[response].Shocks, v.during, location))
 	}
 	return f
 }
 
-// total adds the bands to totals whose steps are of the given length.
-func (t totals) total(name string, s shocks, during period, step int64, location *time.Location) Total {
+// total adds the bands to weekly totals.
+func (t totals) total(name string, s shocks, during period, location *time.Location) Total {
 	stretch := func(from, to int64, count, variance, amount float64) Stretch {
 		low, high := s.band(count, variance, float64(from-during.From)/week, float64(to-during.From)/week)
 		return Stretch{instant(from, location), float64(to-from) / day, count, low, high, amount}
 	}
 	total := Total{Event: name, Stretch: stretch(during.From, during.To, vec.Sum(t.Counts), t.Variance, vec.Sum(t.Amounts))}
 	for i, count := range t.Counts {
-		from := during.From + int64(i)*step
-		total.Weeks = append(total.Weeks, stretch(from, min(from+step, during.To), count, t.Variances[i], t.Amounts[i]))
+		from := during.From + int64(i)*week
+		total.Weeks = append(total.Weeks, stretch(from, min(from+week, during.To), count, t.Variances[i], t.Amounts[i]))
 	}
 	return total
 }

@@ -48,6 +48,13 @@ func (p *projection) add(other projection) {
 	}
 }
 
+func (p *projection) newCustomers() (count int) {
+	for _, isNew := range p.New {
+		count += int(indicator(isNew))
+	}
+	return count
+}
+
 type forecastPass struct {
 	outline
 	Effort effort

@@ -35,11 +35,7 @@ func newForecaster(o outline) *forecaster {
 		factors := model.Calendar.factors(o.During)
 		f.calendars[response] = []*warp{newWarp(factors)}
 		if o.GroupFactors != nil {
-			for _, group := range o.GroupFactors[response] {
-				both := make([]float64, len(factors))
-				vec.Mul(both, factors, group)
-				f.calendars[response] = append(f.calendars[response], newWarp(both))
-			}
+			f.calendars[response] = append(f.calendars[response], withCalendar(factors, o.GroupFactors[response])...)
 		}
 		f.join(response, noGroup)
 		f.doubts[response] = math.Sqrt(model.Shocks.variance(0, f.end/7))

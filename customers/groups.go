@@ -92,6 +92,16 @@ func (m *groupModel) factors(moods vec.Matrix) [][]float64 {
 	return factors
 }
 
+// withCalendar returns the warp of each group's daily factors times the calendar's.
+func withCalendar(calendar []float64, groups [][]float64) (warps []*warp) {
+	both := make([]float64, len(calendar))
+	for _, factors := range groups {
+		vec.Mul(both, calendar, factors)
+		warps = append(warps, newWarp(both))
+	}
+	return warps
+}
+
 // feedback simulates the groups' daily totals onward from their recent ledgers, each day's moods
 // driving the next, and returns the mean factor of each group on each day. The ledgers are without
 // the calendar, whose factors cover their days and those to come.
@@ -125,53 +135,6 @@ func (m *groupModel) feedback(recent []ledger, calendar []float64, seed uint64) 
 		}
 	}
 	return means
-}
-
-// groupLedgerPass keeps a ledger of predictions for each group, without the calendar.
-type groupLedgerPass struct {
-	During  period
-	Course  course
-	Members *membership
-	// Groups, if given, multiply expected counts by exp(Deviations·features).
-	Groups []group
-}
-
-// Run implements shard.Pass.
-func (p groupLedgerPass) Run(_ context.Context, blocks []*block) ([]ledger, error) {
-	book, deviations := newLedgerBook(p.Members.Count, p.During.days()), deviationScorer{groups: p.Groups}
-	traceAll(blocks, []course{p.Course}, p.During, func(_ int, t *tracer) {
-		g := p.Members.of(t.user())
-		if g == noGroup {
-			return
-		}
-		boost := deviations.boosts(t, g)
-		t.predict(
-			func(row int, from, to, rate float64) { book.sums[g].add(from, to, rate*boost(row)) },
-			func(_, day int, _ float64) { book.ledgers[g].Observed[day]++ })
-	})
-	return book.close(), nil
-}
-
-// deviationScorer computes exp(Deviations·features) for the rows of one customer after another.
-type deviationScorer struct {
-	groups []group
-	block  *block
-	stays  []vec.Steps
-	values []float64
-}
-
-func (d *deviationScorer) boosts(t *tracer, g int) func(row int) float64 {
-	if g == noGroup || d.groups == nil || d.groups[g].Deviations == nil {
-		return func(int) float64 { return 1 }
-	}
-	weights, first, rows := d.groups[g].Deviations, t.first, t.last-t.first+1
-	if d.block != t.block {
-		d.block, d.stays = t.block, t.block.separate(len(weights))
-	}
-	d.values = slices.Grow(d.values[:0], rows)[:rows]
-	vec.MulSteps(vec.View(rows, 1, d.values), d.stays[t.stay], vec.View(len(weights), 1, weights))
-	vec.Exp(d.values, d.values)
-	return func(row int) float64 { return d.values[row-first] }
 }
 
 // groupFactors looks at each group's last days in the cohorts' past, and follows the feedback over a period.

@@ -147,11 +147,17 @@ func (g *grouper) membership() *membership {
 
 // ledgers returns the groups' ledgers with the calendar, and with the deviations of any groups given.
 func (g *grouper) ledgers(ctx context.Context, groups []group) ([]ledger, error) {
-	ledgers, err := sumLedgers(ctx, g.whole.shards, groupLedgerPass{g.whole.period, g.course, g.membership(), groups}, g.count)
-	for i := 0; err == nil && i < len(ledgers); i++ {
-		ledgers[i] = ledgers[i].scaled(g.calendar)
+	return g.whole.groupLedgers(ctx, g.course, g.membership(), groups, g.calendar)
+}
+
+// reach doubles the groups up to a count, and reports false if there are too few customers or weeks for it.
+func (g *grouper) reach(ctx context.Context, count int) (bool, error) {
+	for g.count < count {
+		if doubled, err := g.double(ctx); !doubled || err != nil {
+			return false, err
+		}
 	}
-	return ledgers, err
+	return true, nil
 }
 
 // daySamples returns, for each group, the regression of some days of its ledger on all groups' moods.

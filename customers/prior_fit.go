@@ -34,15 +34,14 @@ func (p evidencePass) Run(_ context.Context, blocks []*block) ([][]evidence, err
 
 // priorFitter fits priors on one grid, again and again.
 type priorFitter struct {
-	grid      *prior
-	customers int
-	table     []float64
+	grid  *prior
+	table []float64
 }
 
 // gather returns the evidence of customers under each course.
 func (f *priorFitter) gather(ctx context.Context, d *design, courses []course) ([][]evidence, error) {
 	gathered := make([][]evidence, len(courses))
-	err := shard.Fold(ctx, d.shards, evidencePass{d.period, courses, 1 + f.customers/priorCustomers}, func(parts [][]evidence) {
+	err := shard.Fold(ctx, d.shards, evidencePass{d.period, courses, 1 + d.customers/priorCustomers}, func(parts [][]evidence) {
 		for i, part := range parts {
 			gathered[i] = append(gathered[i], part...)
 		}

@@ -93,9 +93,12 @@ func (s *simulator) rewind() {
 
 func (s *simulator) updateBoosts() {
 	for response, ceiling := range s.ceilings {
-		s.boosts[response] = min(s.scores[response], ceiling)
+		if score := s.scores[response]; score < ceiling {
+			s.boosts[response] = vec.ExpOne(score)
+		} else {
+			s.boosts[response] = vec.ExpOne(ceiling)
+		}
 	}
-	vec.Exp(s.boosts, s.boosts)
 }
 
 // run continues the path from one time to another.

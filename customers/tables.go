@@ -17,19 +17,19 @@ func textColumn[R any](name string, rows []R, cell func(R) string) table.Column 
 func numberColumn[R any](name string, rows []R, cell func(R) float64) table.Column {
 	values := make([]float64, len(rows))
 	for i, row := range rows {
-		values[i] = significant(cell(row))
+		values[i] = significantTo(7, cell(row))
 	}
 	return table.Numbers(name, values)
 }
 
-// significant rounds to seven digits, and what is too small to matter to zero.
-func significant(value float64) float64 {
-	const digits, least = 7, 1e-15
+// significantTo rounds to some digits, or to a whole number if that is finer. What is too small to matter becomes zero.
+func significantTo(digits int, value float64) float64 {
+	const least = 1e-15
 	size := math.Abs(value)
 	if size < least {
 		return 0
 	}
-	if !(size < 1e6) {
+	if !(size < math.Pow10(digits-1)) {
 		return math.Round(value)
 	}
 	scale := math.Pow10(digits - 1 - int(math.Floor(math.Log10(size))))

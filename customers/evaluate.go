@@ -1,0 +1,272 @@
+package customers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/habitcast/habitcast/events"
+	"github.com/habitcast/habitcast/internal/shard"
+	"github.com/habitcast/habitcast/internal/vec"
+)
+
+// EvaluateOptions are the settings of Evaluate. The zero value holds out the last quarter of the log.
+type EvaluateOptions struct {
+	// Options are those of the model under test. Their Until is where the held-out time ends.
+	Options
+	// Split is the day on which the held-out time starts.
+	Split time.Time
+	// Horizon, if set, ends the held-out time sooner, and bounds each backtest.
+	Horizon time.Duration
+	// UnknownContacts hides the held-out contacts from the forecasts, which then take them to go on as lately.
+	UnknownContacts bool
+	// Backtests is the number of origins, evenly spread from the split on. The default is 3.
+	Backtests int
+	Seed      uint64
+}
+
+// MaxBacktests bounds EvaluateOptions.Backtests.
+const MaxBacktests = 52
+
+// Evaluate fits a model and its baselines on the events before a day, and scores them on the rest.
+func Evaluate(ctx context.Context, log *events.Log, options EvaluateOptions) (*Evaluation, error) {
+	if log.Len() == 0 {
+		return nil, errEmpty
+	}
+	if options.Backtests = cmp.Or(options.Backtests, 3); options.Backtests < 1 || options.Backtests > MaxBacktests {
+		return nil, fmt.Errorf("the number of backtests must be from 1 to %d", MaxBacktests)
+	}
+	e := &evaluator{EvaluateOptions: options, log: log}
+	if err := e.choosePeriod(); err != nil {
+		return nil, err
+	}
+	e.result = &Evaluation{
+		Split: instant(e.held.From, log.Location), End: instant(e.held.To, log.Location),
+		Groups: []GroupGain{}, Backtests: []Backtest{}, Notes: []string{},
+	}
+	for _, step := range []func(context.Context) error{e.fitAll, e.rankAll, e.forecastAll, e.roll} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return e.result, nil
+}
+
+type evaluator struct {
+	EvaluateOptions
+	log     *events.Log
+	held    period
+	dataEnd int64
+	result  *Evaluation
+
+	models    []*Model // the one under test comes first
+	names     []ModelKind
+	groupings [][]*groupModel // by response, as in result.Groups
+}
+
+// ErrNoHoldOut says that a log cannot be split into two parts that both have events.
+var ErrNoHoldOut = errors.New("there is no time to hold out")
+
+func (e *evaluator) choosePeriod() error {
+	first, end := floorTo(wallClock(slices.Min(e.log.Times), e.log.Location), day), dayOrEnd(time.Time{}, e.log)
+	if e.dataEnd = end; !e.Until.IsZero() {
+		e.dataEnd = min(end, dayStart(e.Until, e.log.Location))
+	}
+	if e.Horizon < 0 || e.Horizon > MaxHorizon {
+		return fmt.Errorf("the horizon must be above 0 and at most %s", DurationText(MaxHorizon))
+	}
+	horizon := cmp.Or(floorTo(int64(e.Horizon/time.Second)+day-1, day), int64(MaxHorizon/time.Second))
+	split := e.dataEnd - min(horizon, defaultHoldOut(e.log, e.dataEnd))
+	if !e.Split.IsZero() {
+		split = dayStart(e.Split, e.log.Location)
+	}
+	if split <= first || split >= e.dataEnd {
+		return fmt.Errorf("%w at %s: the events run from %s to %s, and the split must be after the first day and no later than the last",
+			ErrNoHoldOut, dateText(split), dateText(first), dateText(e.dataEnd-day))
+	}
+	e.held = period{split, min(e.dataEnd, split+horizon)}
+	return nil
+}
+
+// defaultHoldOut is a quarter of the time before end, in whole weeks if it can be. The earliest
+// hundredth of the customers does not count, so that a stray date cannot set it.
+func defaultHoldOut(log *events.Log, end int64) int64 {
+	arrivals := make([]int64, len(log.Users))
+	for user := range arrivals {
+		arrivals[user] = log.Times[log.Offsets[user]]
+	}
+	slices.Sort(arrivals)
+	quarter := (end - wallClock(arrivals[len(arrivals)/100], log.Location)) / 4
+	if quarter >= week {
+		return floorTo(quarter, week)
+	}
+	return max(day, floorTo(quarter, day))
+}
+
+func (e *evaluator) optionsUntil(until int64) Options {
+	options := e.Options
+	options.Until = instant(until, e.log.Location)
+	return options
+}
+
+func (e *evaluator) fitAll(ctx context.Context) error {
+	t, err := prepare(ctx, e.log, e.optionsUntil(e.held.From))
+	if err != nil {
+		return err
+	}
+	if e.models, err = t.fitPlain(ctx, noEvents, ownEvents, ownAndStimuli, allEvents); err != nil {
+		return err
+	}
+	e.names = []ModelKind{ConstantRate, PlainOwn, PlainOwnAndStimuli, Plain}
+	if t.options.Model == Full {
+		model, whole, err := t.fitFull(ctx)
+		if err != nil {
+			return err
+		}
+		e.models, e.names = append(e.models, model), append(e.names, Full)
+		if err := e.fitGroupings(ctx, t, model, whole); err != nil {
+			return err
+		}
+	}
+	slices.Reverse(e.models)
+	slices.Reverse(e.names)
+	e.result.Model, e.result.Notes = e.models[0], append(e.result.Notes, e.models[0].Notes...)
+	return nil
+}
+
+func (e *evaluator) fitGroupings(ctx context.Context, t *training, model *Model, whole *design) error {
+	e.groupings = make([][]*groupModel, len(model.Responses))
+	for response := range model.Responses {
+		g := t.newGrouper(whole, model.Responses, response)
+		for _, count := range []int{1, 16, mostGroups} {
+			if possible, err := g.reach(ctx, count); err != nil {
+				return err
+			} else if !possible || g.cut == 0 || g.cut == whole.days() {
+				break
+			}
+			groups, err := g.fit(ctx)
+			if err != nil {
+				return err
+			}
+			e.groupings[response] = append(e.groupings[response], groups)
+		}
+	}
+	return nil
+}
+
+// historiesUntil returns the log up to a time, as a model sees it.
+func (e *evaluator) historiesUntil(model *Model, end int64) shard.Source[[]history] {
+	return model.histories(newExcerpt(e.log, -never, end, model.Space.Words.types(), 0))
+}
+
+// rankAll scores every model, and the model under test without groups and with each grouping.
+func (e *evaluator) rankAll(ctx context.Context) error {
+	tested := e.models[0]
+	e.result.Notes = append(e.result.Notes, newExcerpt(e.log, -never, e.held.To, tested.Space.Words.types(), 0).inspect().notes("of types that first appear after the split")...)
+	designs, err := buildDesigns(ctx, e.historiesUntil(tested, e.held.To), tested.Space, tested.past(e.held.To))
+	if err != nil {
+		return err
+	}
+	for response, name := range tested.Space.Words.Responses {
+		rankings, err := e.rankResponse(ctx, designs[0], response)
+		if err != nil {
+			return err
+		}
+		days := max(vec.Sum(rankings[0].Days), 1e-9)
+		for i, kind := range e.names {
+			curve, area := rankings[i].curve()
+			e.result.Scores = append(e.result.Scores, Score{name, kind, area, rankings[i].LogLikelihood / days, curve, nil})
+		}
+		for i, r := range rankings[min(len(e.names)+1, len(rankings)):] {
+			gain := (r.LogLikelihood - rankings[len(e.names)].LogLikelihood) / days
+			e.result.Groups = append(e.result.Groups, GroupGain{name, e.groupings[response][i].Count, gain})
+		}
+	}
+	return nil
+}
+
+func (e *evaluator) rankResponse(ctx context.Context, d *design, response int) ([]ranking, error) {
+	models, groupings := slices.Clone(e.models), make([]*groupModel, len(e.models))
+	if groupings[0] = e.models[0].Responses[response].Groups; e.groupings != nil {
+		groupings = slices.Concat(groupings, []*groupModel{nil}, e.groupings[response])
+		models = append(models, slices.Repeat(e.models[:1], len(groupings)-len(models))...)
+	}
+	contenders := make([]contender, len(models))
+	for i, model := range models {
+		var err error
+		if contenders[i], err = d.contend(ctx, model.Responses, response, groupings[i]); err != nil {
+			return nil, err
+		}
+	}
+	return d.rank(ctx, e.held.From, contenders)
+}
+
+// evaluationEffort gives counts nearly as precise as a forecast's; it is the amounts' quantiles that need more.
+var evaluationEffort = effort{Least: 12, Most: 64, Steps: 500}
+
+func (e *evaluator) project(ctx context.Context, model *Model, during period) (projection, error) {
+	contacts := contactPlan{Given: true, Until: never}
+	if e.UnknownContacts {
+		contacts = asLately(wallClock(slices.Min(e.log.Times), e.log.Location), during.From)
+	}
+	cohorts := model.withPast(e.historiesUntil(model, during.To), during.From)
+	plan, err := model.outline(ctx, cohorts, during, contacts, e.Seed)
+	if err != nil {
+		return projection{}, err
+	}
+	return forecastPass{outline: plan, Effort: evaluationEffort.forFew(model.Seen.Customers), Step: week}.project(ctx, cohorts)
+}
+
+func (e *evaluator) forecastAll(ctx context.Context) error {
+	for i, model := range e.models {
+		result, err := e.project(ctx, model, e.held)
+		if errors.Is(err, ErrRunaway) {
+			e.result.Notes = append(e.result.Notes, fmt.Sprintf("%s has no forecast, since it would run away in simulation", e.names[i]))
+			continue
+		} else if err != nil {
+			return err
+		}
+		for response := range model.Responses {
+			e.result.Scores[response*len(e.models)+i].Forecast = new(result.accuracy(response))
+		}
+		if i == 0 {
+			e.addBacktests(model, result, e.held)
+		}
+		e.result.NewCustomers = result.newCustomers()
+		e.result.Customers = len(result.Users) - e.result.NewCustomers
+	}
+	return nil
+}
+
+func (e *evaluator) addBacktests(model *Model, result projection, during period) {
+	for response, t := range result.Totals {
+		total := t.total(model.Space.Words.Responses[response], model.Responses[response].Shocks, during, e.log.Location)
+		b := Backtest{Total: total, Accuracy: result.accuracy(response), Actual: t.ActualCounts}
+		for i, week := range b.Weeks {
+			b.Covered += int(indicator(b.Actual[i] >= week.CountLow && b.Actual[i] <= week.CountHigh))
+		}
+		e.result.Backtests = append(e.result.Backtests, b)
+	}
+}
+
+// roll refits the model at each later origin, a whole number of weeks after the split.
+func (e *evaluator) roll(ctx context.Context) error {
+	spacing := max(week, floorTo((e.dataEnd-e.held.From)/int64(e.Backtests), week))
+	for i := int64(1); i < int64(e.Backtests) && e.held.From+i*spacing < e.dataEnd; i++ {
+		during := period{e.held.From + i*spacing, min(e.dataEnd, e.held.To+i*spacing)}
+		model, err := Fit(ctx, e.log, e.optionsUntil(during.From))
+		if err != nil {
+			return err
+		}
+		result, err := e.project(ctx, model, during)
+		if err == nil {
+			e.addBacktests(model, result, during)
+		} else if !errors.Is(err, ErrRunaway) {
+			return err
+		}
+	}
+	return nil
+}
