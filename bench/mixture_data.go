@@ -72,9 +72,11 @@ func figureMatrices() (matrices []namedMatrix) {
 			matrices = append(matrices, exemplarKernels(name, draw(count, unequal), 1, neighbourVariance(clusters, 2)))
 		}
 	}
-	for _, columns := range []int{20, 100, 500} {
-		name, tempering := fmt.Sprint("Figure 3.7, d = ", columns), 1/math.Sqrt(float64(columns))
-		matrices = append(matrices, exemplarKernels(name, plantedPoints(2000, columns, 20, 5), tempering, neighbourVariance(20, columns)))
+	for _, power := range []float64{-0.8, -0.5} {
+		for _, columns := range []int{20, 100, 500} {
+			name, tempering := fmt.Sprintf("Figure 3.7, d = %d, β = d^%g", columns, power), math.Pow(float64(columns), power)
+			matrices = append(matrices, exemplarKernels(name, plantedPoints(2000, columns, 20, 5), tempering, neighbourVariance(20, columns)))
+		}
 	}
 	return matrices
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // activeSet minimises q(v) = ½ (v−w)ᵀ H (v−w) − (g−1)ᵀ (v−w) over v ≥ 0, for the weights w, gradient
-// g and negated Hessian H of a point. It follows Lawson and Hanson (1974): solve on the free
+// g and negated Hessian H of a point. It is an active-set method: solve on the free
 // columns, drop those that reach zero, and free the one that gains most.
 type activeSet struct {
 	hessian vec.Matrix

@@ -75,12 +75,12 @@ func (b *block) column(row, place int) int {
 	return place
 }
 
-// thinOut makes a dense block sparse, in place, if nearly all of its values are negligible beside
-// the greatest of their row, as with narrow kernels. Certificates never rest on such blocks.
-func (b *block) thinOut(memory *buffer) {
+// thinned returns a sparse copy of a dense block, if nearly all of its values are negligible beside
+// the greatest of their row, as with narrow kernels. Certificates never rest on such copies.
+func (b *block) thinned() (thin block, ok bool) {
 	const negligible, minColumns, probes = 1e-20, 128, 4
 	if b.starts != nil || b.columns < minColumns {
-		return
+		return thin, false
 	}
 	keep := func(row int, kept func(column int32, value float64)) {
 		_, greatest := vec.Bounds(b.row(row))
@@ -95,14 +95,15 @@ func (b *block) thinOut(memory *buffer) {
 		keep(probe*b.rows/probes, func(int32, float64) { count++ })
 	}
 	if count > probes*b.columns/8 {
-		return
+		return thin, false
 	}
+	var memory buffer
 	memory.beginSparse()
 	for row := range b.rows {
 		keep(row, memory.addCell)
 		memory.endRow()
 	}
-	*b = memory.sparseBlock(b.columns)
+	return memory.sparseBlock(b.columns), true
 }
 
 // times sets dst = B x.

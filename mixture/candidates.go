@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/habitcast/habitcast/internal/shard"
+	"github.com/habitcast/habitcast/internal/vec"
 )
 
 // candidates gathers the columns that the next Newton steps may use. The steepest columns tend to
@@ -23,9 +24,12 @@ func (t *table) chooseColumns(support []int, gradient []float64, round int) ([]i
 	for _, column := range support {
 		c.chosen[column] = true
 	}
-	// With the first number of columns, a few Newton steps cost as much as a pass over the table.
-	// The second lets a large support double.
-	room := max(int(1.5*math.Sqrt(float64(t.columns)))+4, min(len(support), 2*len(c.unchosen(c.rises))))
+	growth, err := c.growth(len(support))
+	if err != nil {
+		return nil, err
+	}
+	// With 1.5 √columns, a few Newton steps cost as much as a pass over the table.
+	room := max(int(1.5*math.Sqrt(float64(t.columns)))+4, growth)
 	c.room = room
 	c.admitSpread(room/2, c.isLocalPeak)
 	c.admitSteepest(room / 5)
@@ -60,7 +64,7 @@ func (c *candidates) admit(column int) {
 // admitSpread takes columns at equal steps from all those that qualify.
 func (c *candidates) admitSpread(count int, qualifies func(column int) bool) {
 	columns := c.unchosen(qualifies)
-	for _, place := range c.spread(count, len(columns)) {
+	for _, place := range c.spread(min(count, c.room), len(columns)) {
 		c.admit(columns[place])
 	}
 }
@@ -78,15 +82,38 @@ func (c *candidates) admitSteepest(count int) {
 	c.admitSpread(count-(room-c.room), func(column int) bool { return c.gradient[column] == threshold })
 }
 
-// admitNearRows lets rows from all over the table name a column that is both steep and likely for them.
-func (c *candidates) admitNearRows(count int) error {
+// growth is the room that a large support needs. One that exists may double. The first is guessed
+// from the number of columns over the number that share a typical row.
+func (c *candidates) growth(support int) (int, error) {
+	if support > 0 {
+		return min(support, 2*len(c.unchosen(c.rises))), nil
+	}
+	const probes, margin = 32, 4
+	rows, share := c.spread(probes, c.table.rows), 0.0
+	err := c.eachRow(rows, func(b *block) {
+		if _, greatest := vec.Bounds(b.row(0)); greatest > 0 {
+			share += greatest / vec.Sum(b.row(0)) / float64(len(rows))
+		}
+	})
+	return min(int(margin*share*float64(c.table.columns)), 2*c.table.rows), err
+}
+
+func (c *candidates) eachRow(rows []int, visit func(*block)) error {
 	scratch := borrowBuffer()
 	defer buffers.Put(scratch)
-	for _, row := range c.spread(count, c.table.rows) {
+	for _, row := range rows {
 		b, err := c.table.read(shard.Range{From: row, To: row + 1}, nil, scratch)
 		if err != nil {
 			return err
 		}
+		visit(&b)
+	}
+	return nil
+}
+
+// admitNearRows lets rows from all over the table name a column that is both steep and likely for them.
+func (c *candidates) admitNearRows(count int) error {
+	return c.eachRow(c.spread(min(count, c.room), c.table.rows), func(b *block) {
 		best, bestScore := -1, 0.0
 		for place, likelihood := range b.row(0) {
 			column := b.column(0, place)
@@ -97,14 +124,13 @@ func (c *candidates) admitNearRows(count int) error {
 		if best >= 0 {
 			c.admit(best)
 		}
-	}
-	return nil
+	})
 }
 
-// spread returns an index from each of count equal parts of total, as far as there is room. The
-// place within a part varies, so that the indices do not keep step with a period in the data.
+// spread returns an index from each of count equal parts of total. The place within a part
+// varies, so that the indices do not keep step with a period in the data.
 func (c *candidates) spread(count, total int) []int {
-	indices := make([]int, max(0, min(count, total, c.room)))
+	indices := make([]int, min(count, total))
 	for i := range indices {
 		from, to := i*total/len(indices), (i+1)*total/len(indices)
 		_, within := math.Modf(c.phase + float64(i)*math.Phi)

@@ -12,7 +12,7 @@ const maxProducts = 300 // for one Newton step
 
 // conjugateSearch roughly minimises the same quadratic as activeSet, with only products by the
 // Hessian. It alternates projected gradient steps, which settle which columns are at zero, with
-// conjugate gradients on the others (Moré and Toraldo 1991). Both are scaled by the diagonal.
+// conjugate gradients on the others. Both are scaled by the diagonal.
 type conjugateSearch struct {
 	view     *view
 	at       point

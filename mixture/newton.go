@@ -32,7 +32,7 @@ func newtonUpdate(t *table, tolerance float64) update {
 			return nil, err
 		}
 		w := workingSet{view: t.view(columns), support: make([]float64, len(columns))}
-		defer w.release()
+		defer w.cache.release()
 		if support != nil {
 			pick(w.support, current.weights, columns)
 		}

@@ -13,7 +13,6 @@ const (
 	maxBlockRows = 1024
 	shardValues  = 1 << 15 // less work than this is not worth another thread
 	maxShards    = 128
-	cacheValues  = 1 << 25 // 256 MB; the rows of a selection beyond this are read anew in each pass
 )
 
 // view is some or all columns of a table, cut into shards of whole blocks.
@@ -23,12 +22,7 @@ type view struct {
 	width     int
 	blockRows int
 	shardRows int
-	cache     []cachedBlock // the first blocks of a selection, each filled by the first pass
-}
-
-type cachedBlock struct {
-	block
-	memory *buffer
+	cache     *cache // only of a selection
 }
 
 // view returns the given columns in ascending order, or all if columns is nil.
@@ -49,7 +43,7 @@ func (t *table) view(columns []int) *view {
 		v.shardRows = max(v.shardRows, min(t.rows/16, 4096))
 	}
 	if columns != nil {
-		v.cache = make([]cachedBlock, min(ceilDiv(t.rows, v.blockRows), cacheValues/perRow/v.blockRows))
+		v.cache = newCache(ceilDiv(t.rows, v.blockRows), perRow*v.blockRows)
 	}
 	v.shardRows = ceilDiv(v.shardRows, v.blockRows) * v.blockRows
 	return v
@@ -68,28 +62,13 @@ func (t *table) selection(columns []int) *selection {
 	return selected
 }
 
-// release hands the cache's memory on to the next view.
-func (v *view) release() {
-	for _, cached := range v.cache {
-		if cached.memory != nil {
-			buffers.Put(cached.memory)
-		}
+func (v *view) read(rows shard.Range, scratch *buffer) (block, error) {
+	if v.cache == nil {
+		return v.table.read(rows, nil, scratch)
 	}
-}
-
-func (v *view) read(rows shard.Range, scratch *buffer) (b block, err error) {
-	index := rows.From / v.blockRows
-	if index >= len(v.cache) {
-		return v.table.read(rows, v.selected, scratch)
-	}
-	cached := &v.cache[index]
-	if cached.memory == nil {
-		cached.memory = borrowBuffer()
-		if cached.block, err = v.table.read(rows, v.selected, cached.memory); err == nil {
-			cached.thinOut(cached.memory)
-		}
-	}
-	return cached.block, err
+	return v.cache.read(rows.From/v.blockRows, scratch, func(into *buffer) (block, error) {
+		return v.table.read(rows, v.selected, into)
+	})
 }
 
 // visitor adds one block's part to the sums of its shard. spare has two values for each row.
