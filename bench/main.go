@@ -32,6 +32,10 @@ var suites = []suite{
 	{"kernels", kernelsSuite},
 	{"mixture", mixtureSuite},
 	{"em", emSuite},
+	{"clusters", clustersSuite},
+	{"clusterers", clusterersSuite},
+	{"density", densitySuite},
+	{"points-size", pointsSizeSuite},
 	{"plan-agreement", agreementSuite},
 	{"match", matchSuite},
 }
