@@ -76,17 +76,18 @@ type Row struct {
 // Numeric reports whether a cell of the table belongs to a numeric column.
 func (t Table) Numeric(column int) bool { return column < len(t.Columns) && t.Columns[column].Numeric }
 
-// Graphic is a [Chart] or a [BarList].
+// Graphic is a [Chart], a [BarList], a [HeatMap] or a [Graph].
 type Graphic interface {
 	draw(colors *palette) drawing
 }
 
-// drawing is a graphic laid out for the template. Exactly one of Plot and List is set.
+// drawing is a graphic laid out for the template. Exactly one of Plot, List and Diagram is set.
 type drawing struct {
 	Title, Caption string
 	Legend         []legendEntry
 	Plot           *plotView
 	List           *listView
+	Diagram        template.HTML
 }
 
 type sectionView struct {

@@ -1,0 +1,134 @@
+package chains
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/mathext"
+
+	"github.com/habitcast/habitcast/internal/vec"
+)
+
+// expectPass is the expectation step of a mixture.
+type expectPass struct {
+	Method Method
+	// Chains has a row for each pair and a column for each component.
+	Chains []float64
+	// Prior is α for variational Bayes, and the components' shares of the users otherwise.
+	Prior []float64
+}
+
+// expectation is the result of an expectPass on one shard.
+type expectation struct {
+	// Counts has a row for each of Pairs: the transitions that each component is expected to have made.
+	Pairs  []int32
+	Counts []float64
+	// Shares is the sum of the users' proportions, and LogShares that of their expected logarithms.
+	Shares, LogShares []float64
+	// Objective is the log-likelihood, or for variational Bayes its lower bound.
+	Objective float64
+}
+
+// Run takes the step on one shard.
+func (p expectPass) Run(_ context.Context, c Counted) (*expectation, error) {
+	components := len(p.Prior)
+	table := vec.NewMatrix(len(c.Pairs), components)
+	for i, pair := range c.Pairs {
+		copy(table.Row(i), p.Chains[int(pair)*components:])
+	}
+	counts := vec.NewMatrix(len(c.Pairs), components)
+	e := &expectation{Pairs: c.Pairs, Counts: counts.Data, Shares: make([]float64, components), LogShares: make([]float64, components)}
+	if p.Method == SingleCause {
+		p.singleCause(e, c.Users, table, counts)
+	} else {
+		p.simplicial(e, c.Users, table, counts)
+	}
+	return e, nil
+}
+
+func (p expectPass) singleCause(e *expectation, users []CountedUser, table, counts vec.Matrix) {
+	const negligible = -200 // a logarithm; it keeps the counts clear of subnormal numbers
+	logPrior, posterior := make([]float64, len(p.Prior)), make([]float64, len(p.Prior))
+	vec.Log(logPrior, p.Prior)
+	vec.Log(table.Data, table.Data)
+	for _, user := range users {
+		copy(posterior, logPrior)
+		for _, cell := range user.Cells {
+			vec.Axpy(posterior, float64(cell.Count), table.Row(int(cell.Pair)))
+		}
+		_, highest := vec.Bounds(posterior)
+		for k, value := range posterior {
+			posterior[k] = max(value-highest, negligible)
+		}
+		vec.Exp(posterior, posterior)
+		total := vec.Sum(posterior)
+		e.Objective += user.Copies * (highest + math.Log(total))
+		vec.Axpy(e.Shares, user.Copies/total, posterior)
+		for _, cell := range user.Cells {
+			vec.Axpy(counts.Row(int(cell.Pair)), user.Copies*float64(cell.Count)/total, posterior)
+		}
+	}
+}
+
+func (p expectPass) simplicial(e *expectation, users []CountedUser, table, counts vec.Matrix) {
+	// The users' weights and factors are kept, so that their logarithms can be taken all at once.
+	weights, factors := vec.NewMatrix(len(users), len(p.Prior)), vec.NewMatrix(len(users), len(p.Prior))
+	cells := 0
+	for _, user := range users {
+		cells += len(user.Cells)
+	}
+	chances, repeats, copies := make([]float64, 0, cells), make([]float64, 0, cells), make([]float64, 0, len(users))
+	infer(p.Method, p.Prior, table, users, func(in *inference, lane int) {
+		user := in.user[lane]
+		column(weights.Row(len(copies)), in.previous, lane)
+		factor := column(factors.Row(len(copies)), in.factors, lane)
+		for i, cell := range user.Cells {
+			vec.Axpy(counts.Row(int(cell.Pair)), user.Copies*in.ratios[i*lanes+lane], factor)
+			chances, repeats = append(chances, in.chances[i*lanes+lane]), append(repeats, user.Copies*float64(cell.Count))
+		}
+		copies = append(copies, user.Copies)
+		if p.Method == MAP { // The chances are those of weights that do not sum to one.
+			e.Objective -= vec.Sum(repeats[len(repeats)-len(user.Cells):]) * math.Log(vec.Sum(factor))
+		}
+	})
+	vec.Mul(counts.Data, counts.Data, table.Data)
+	vec.Log(chances, chances)
+	e.Objective += vec.Dot(repeats, chances)
+	for i, count := range copies {
+		vec.Axpy(e.Shares, count/vec.Sum(weights.Row(i)), weights.Row(i))
+	}
+	if p.Method == Variational {
+		p.completeBound(e, users, copies, weights, factors)
+	}
+}
+
+// completeBound subtracts the divergence of each Dirichlet(γ) from Dirichlet(α), and the ψ(Σγ) for
+// each transition that the factors left out.
+func (p expectPass) completeBound(e *expectation, users []CountedUser, copies []float64, weights, factors vec.Matrix) {
+	vec.Log(factors.Data, factors.Data)
+	priorVolume := logBeta(p.Prior)
+	for i, count := range copies {
+		weight, logShares := weights.Row(i), factors.Row(i)
+		vec.Shift(logShares, logShares, -mathext.Digamma(vec.Sum(weight)))
+		vec.Axpy(e.LogShares, count, logShares)
+		e.Objective += count * (logBeta(weight) - priorVolume + vec.Dot(p.Prior, logShares) - vec.Dot(weight, logShares))
+	}
+	// After any step, Σγ is Σα plus the number of the user's transitions.
+	for _, user := range users {
+		transitions := 0.0
+		for _, cell := range user.Cells {
+			transitions += float64(cell.Count)
+		}
+		e.Objective -= user.Copies * transitions * mathext.Digamma(vec.Sum(p.Prior)+transitions)
+	}
+}
+
+// logBeta returns Σ log Γ(x) − log Γ(Σ x).
+func logBeta(x []float64) float64 {
+	result, _ := math.Lgamma(vec.Sum(x))
+	for _, value := range x {
+		term, _ := math.Lgamma(value)
+		result -= term
+	}
+	return -result
+}

@@ -1,0 +1,133 @@
+package sequences
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/habitcast/habitcast/table"
+)
+
+// ReadOptions say how to read sequences. The zero value finds everything from the data.
+type ReadOptions struct {
+	table.Options
+	// Gap, if positive, starts a new visit after any longer pause between a user's events.
+	Gap time.Duration
+}
+
+// ReadFile is [Read] for the file at path, where "-" is the standard input.
+func ReadFile(ctx context.Context, path string, options ReadOptions) (*Data, error) {
+	if path == "-" {
+		return Read(ctx, cmp.Or[io.Reader](options.Stdin, os.Stdin), "standard input", options)
+	}
+	if isTableName(path) { // Package table reads some formats faster from a file than from a stream.
+		read, err := table.ReadFile(ctx, path, eventSchema, options.Options)
+		if err != nil {
+			return nil, err
+		}
+		return fromTable(read, options.Gap)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return Read(ctx, file, path, options)
+}
+
+// Read reads either of two layouts, plain or gzipped.
+//
+// A .seq file has one sequence a line, with spaces between the events and the line's number as its
+// user. A table, in any format of package table, has the columns user, event and, optionally, time.
+// Events at one time, or without times, keep the order of the rows.
+//
+// The name tells which it is. If it ends neither in .seq nor like a table, then text whose first
+// lines have no separator of a table is read as a .seq file.
+func Read(ctx context.Context, r io.Reader, name string, options ReadOptions) (*Data, error) {
+	isLines := extension(name) == ".seq"
+	if !isLines && !isTableName(name) {
+		var head bytes.Buffer
+		isLines = startsAsLines(ctx, io.TeeReader(r, &head), options.Options)
+		r = io.MultiReader(&head, r)
+	}
+	if isLines {
+		return readLines(ctx, r, name, options)
+	}
+	read, err := table.Read(ctx, r, name, eventSchema, options.Options)
+	if err != nil {
+		return nil, err
+	}
+	return fromTable(read, options.Gap)
+}
+
+func extension(name string) string {
+	return filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
+}
+
+func isTableName(name string) bool {
+	_, _, err := table.FormatOf(name)
+	return err == nil && extension(name) != "" && extension(name) != ".txt"
+}
+
+func startsAsLines(ctx context.Context, r io.Reader, options table.Options) bool {
+	const judged = 20
+	lines, separated := 0, false
+	err := table.ReadLines(ctx, r, "", options, func(line []byte) error {
+		if lines, separated = lines+1, bytes.ContainsAny(line, ",;\t|"); separated || lines == judged {
+			return io.EOF
+		}
+		return nil
+	})
+	return !separated && (err == nil || errors.Is(err, io.EOF))
+}
+
+func readLines(ctx context.Context, r io.Reader, name string, options ReadOptions) (*Data, error) {
+	var b builder
+	err := table.ReadLines(ctx, r, name, options.Options, func(line []byte) error {
+		for event := range bytes.FieldsSeq(line) {
+			if err := b.add(event); err != nil {
+				return err
+			}
+		}
+		b.ends = append(b.ends, len(b.events))
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	d := b.finish()
+	if options.Gap > 0 {
+		d.Notes = append(d.Notes, name+": it has no times, so each line is one visit")
+	}
+	return d, nil
+}
+
+// WriteLines writes the data as a .seq file, with a line for each visit. A missing event also starts
+// a new line, and spaces within an event become underscores.
+func (d *Data) WriteLines(w io.Writer) error {
+	names := make([]string, len(d.symbols))
+	for i, name := range d.symbols {
+		names[i] = strings.Join(strings.Fields(name), "_")
+	}
+	out := bufio.NewWriter(w) // It keeps its first error for Flush.
+	for _, sequence := range d.sequences {
+		separator := ""
+		for _, symbol := range sequence.Events {
+			if int(symbol) >= len(names) {
+				separator = "\n"
+				continue
+			}
+			_, _ = out.WriteString(separator + names[symbol])
+			separator = " "
+		}
+		_ = out.WriteByte('\n')
+	}
+	return out.Flush()
+}
