@@ -85,7 +85,7 @@ func (m *Model) fit(ctx context.Context, p prepared, options ClusterOptions) err
 	case options.searches():
 		found, err = summary.search(ctx, found, p.sample, options)
 	case found.sample.size() < p.size():
-		found, err = found.grow(ctx, p.sample)
+		found, err = found.grow(ctx, p.head(polishRows))
 	}
 	if err != nil {
 		return err
@@ -116,7 +116,10 @@ func (s *Summary) search(ctx context.Context, from partition, all sample, option
 	}
 	const beyond = 3
 	record(rivals[0])
-	if err := cmp.Or(rivals[0].coarsen(ctx, func(step partition) bool { record(step); return true }), rivals[0].refine(ctx, max(len(rivals[0].clusters), options.Clusters)+beyond, record)); err != nil {
+	if err := rivals[0].coarsen(ctx, func(step partition) bool { record(step); return true }); err != nil {
+		return found, err
+	}
+	if err := rivals[0].refine(ctx, max(len(rivals[0].clusters), options.Clusters)+beyond, partition.divideOrHalve, record); err != nil {
 		return found, err
 	}
 	slices.SortFunc(s.Counts, func(a, b Evidence) int { return a.Clusters - b.Clusters })

@@ -73,7 +73,7 @@ func (p prepared) clusterRecipes(ctx context.Context, suffix string) ([]recipe, 
 // finer returns the partition with half as many clusters again, briefly settled.
 func (p partition) finer(ctx context.Context) (partition, error) {
 	const rounds = 4
-	if err := p.refine(ctx, min(MaxClusters, (3*len(p.clusters)+1)/2), func(step partition) { p = step }); err != nil {
+	if err := p.refine(ctx, min(MaxClusters, (3*len(p.clusters)+1)/2), partition.halve, func(step partition) { p = step }); err != nil {
 		return p, err
 	}
 	return p.settle(ctx, rounds)

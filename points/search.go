@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/habitcast/habitcast/internal/progress"
+	"github.com/habitcast/habitcast/internal/shard"
 )
 
 // effort bounds a local search.
@@ -25,8 +26,9 @@ var (
 )
 
 const (
-	searchRows = 1 << 14
-	growth     = 8 // from one sample to the next
+	searchRows  = 1 << 14
+	polishRows  = 1 << 17
+	strangeRows = 512
 )
 
 // improve merges, splits and settles until no merge or split raises the evidence.
@@ -170,80 +172,61 @@ func (p partition) grow(ctx context.Context, larger sample) (partition, error) {
 	return p.relearn(ctx)
 }
 
-// search improves the clusters on samples that grow to all the rows. It returns the best partition,
-// and the best of each shape on the last sample on which shapes were compared.
-func (p partition) search(ctx context.Context, all sample, shapes []Shape) (partition, []partition, error) {
-	p, err := p.shake(ctx)
-	var rivals []partition
-	for err == nil {
-		if p.sample.size() <= searchRows {
-			if rivals, err = p.tryShapes(ctx, shapes); err == nil {
-				p = rivals[0]
-			}
-		} else {
-			progress.Start(ctx, fmt.Sprintf("refining on %d rows", p.sample.size()), 0)
-			p, err = p.improve(ctx, light)
-		}
-		if err != nil || p.sample.size() == all.size() {
-			break
-		}
-		p, err = p.grow(ctx, all.head(growth*p.sample.size()))
+// search improves the clusters on ever larger samples. It returns the best partition, and the best
+// of each shape on the largest sample on which shapes were compared.
+func (p partition) search(ctx context.Context, all sample, shapes []Shape) (best partition, rivals []partition, err error) {
+	if p, err = p.shake(ctx); err != nil {
+		return p, nil, err
 	}
-	return p, rivals, err
+	for {
+		if rivals, err = p.tryShapes(ctx, shapes); err != nil {
+			return p, nil, err
+		}
+		switch p = rivals[0]; p.sample.size() {
+		case all.size():
+			return p, rivals, nil
+		case searchRows:
+			best, err = p.polish(ctx, all)
+			return best, rivals, err
+		}
+		if p, err = p.grow(ctx, all.head(searchRows)); err != nil {
+			return p, nil, err
+		}
+	}
 }
 
-// resize merges or splits, at the least cost in evidence, until there are count clusters or none
-// can be split.
-func (p partition) resize(ctx context.Context, count int) (partition, error) {
-	if len(p.clusters) <= count { // settling would dissolve the clusters that the evidence does not want
-		err := p.refine(ctx, count, func(step partition) { p = step })
+// polish refits the clusters on polishRows rows. The rows beyond those that the clusters explain
+// worst join in, so that a rare group anywhere in the table can be split off.
+func (p partition) polish(ctx context.Context, all sample) (partition, error) {
+	progress.Start(ctx, "refining the clusters", 0)
+	larger, err := all, error(nil)
+	if all.size() > polishRows+strangeRows {
+		larger, err = all.headAndStrangest(ctx, p.components())
+	}
+	if err == nil {
+		p, err = p.grow(ctx, larger)
+	}
+	if err != nil {
 		return p, err
 	}
-	err := p.coarsen(ctx, func(step partition) bool {
-		p = step
-		return len(p.clusters) > count
-	})
-	for round := 0; round < thorough.rounds && err == nil; round++ {
-		var next partition
-		if next, err = p.settle(ctx, 1); err != nil || next.winners() < count {
-			break
-		}
-		p = next
-	}
-	return p, err
+	return p.improve(ctx, light)
 }
 
-// winners counts the clusters that hold most of some row.
-func (p partition) winners() (count int) {
-	for _, c := range p.clusters {
-		for i, row := range c.rows {
-			if c.weights[i] > 0.6*p.sample.weights[row] {
-				count++
-				break
-			}
+func (s sample) headAndStrangest(ctx context.Context, components []component) (sample, error) {
+	rest := s.points.Slice(polishRows, s.size())
+	logs, density := make([]float64, rest.Rows), newScorer(components, 0)
+	if err := shard.Each(ctx, shard.Ranges(rest.Rows, 4096), func(part shard.Range) error {
+		density.score(logs[part.From:], rest.Slice(part.From, part.To))
+		return nil
+	}); err != nil {
+		return s, err
+	}
+	limit := slices.Max(smallest(slices.Clone(logs), strangeRows))
+	var chosen members
+	for row, weight := range s.weights {
+		if row < polishRows || (logs[row-polishRows] <= limit && len(chosen.rows) < polishRows+strangeRows) {
+			chosen.add(int32(row), weight)
 		}
 	}
-	return count
-}
-
-// refine splits one cluster at a time until there are count, whatever it costs, and shows each step
-// to visit.
-func (p partition) refine(ctx context.Context, count int, visit func(partition)) error {
-	var divisions []division
-	for fresh := p.clusters; len(p.clusters) < count; {
-		more, err := p.divideAll(ctx, fresh, partition.halve)
-		if err != nil {
-			return err
-		}
-		divisions = append(divisions, more...)
-		// The least loss for each row, rather than in all, avoids shaving off ever smaller pieces.
-		slices.SortStableFunc(divisions, func(a, b division) int { return cmp.Compare(b.gain/b.whole.count, a.gain/a.whole.count) })
-		best := divisions[0]
-		if best.parts == nil {
-			return nil
-		}
-		p, fresh, divisions = p.replace([]*cluster{best.whole}, best.parts...), best.parts, divisions[1:]
-		visit(p)
-	}
-	return nil
+	return s.subset(chosen.rows, chosen.weights), nil
 }

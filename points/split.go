@@ -120,8 +120,20 @@ func (p partition) cuts(whole *cluster) [][]float64 {
 	return [][]float64{along, radii, toward}
 }
 
+// divideOrHalve is divide, or halve where that leaves one part.
+func (p partition) divideOrHalve(ctx context.Context, whole *cluster) (division, error) {
+	d, err := p.divide(ctx, whole)
+	if err != nil || d.parts != nil {
+		return d, err
+	}
+	return p.halve(ctx, whole)
+}
+
+// divider is one of the ways to cut a cluster.
+type divider func(partition, context.Context, *cluster) (division, error)
+
 // divideAll finds a division for each of the clusters, best first.
-func (p partition) divideAll(ctx context.Context, clusters []*cluster, divide func(partition, context.Context, *cluster) (division, error)) ([]division, error) {
+func (p partition) divideAll(ctx context.Context, clusters []*cluster, divide divider) ([]division, error) {
 	divisions, errs := make([]division, len(clusters)), make([]error, len(clusters))
 	err := inParallel(ctx, len(clusters), func(k int) { divisions[k], errs[k] = divide(p, ctx, clusters[k]) })
 	slices.SortStableFunc(divisions, func(a, b division) int { return cmp.Compare(b.gain, a.gain) })

@@ -4,12 +4,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/habitcast/habitcast/points"
+	"github.com/habitcast/habitcast/sequences"
 )
 
 // commands are those at the top level, in the order of the help.
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		newGroup("roads", "Travel times on roads, from GPS traces", roadsMatchCommand(), roadsLinksCommand()),
+		sequencesCommand(),
 		pointsCommand(),
 		weightsCommand(),
 		demoCommand(),
@@ -20,14 +22,16 @@ func commands() []*cobra.Command {
 // demos are what `habitcast demo` can run.
 func demos() map[string]demo {
 	return map[string]demo{
-		"points": pointsDemo,
+		"points":    pointsDemo,
+		"sequences": sequencesDemo,
 	}
 }
 
 // inspectors describe the kinds of model file.
 func inspectors() map[string]inspector {
 	return map[string]inspector{
-		points.ClustersKind: inspectWith(points.Load, (*points.Model).Summary),
+		points.ClustersKind: inspectWith(points.Load, describeClusters),
 		points.DensityKind:  inspectWith(points.LoadDensity, (*points.Density).Summary),
+		sequences.FileKind:  inspectWith(sequences.Load, (*sequences.Model).Summary),
 	}
 }

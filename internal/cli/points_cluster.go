@@ -64,7 +64,7 @@ func (j *job) writeTableOrModel(path string) error {
 }
 
 func (j *job) clusterPoints(path string, options points.ClusterOptions) (result, error) {
-	t, selection, notes, err := j.readSelection(path, options.Selection, nil)
+	t, selection, notes, err := j.readSelection(path, options.Selection)
 	if err != nil {
 		return result{}, err
 	}
@@ -93,6 +93,16 @@ func (j *job) clusterPoints(path string, options points.ClusterOptions) (result,
 		model:  found.Model.Save,
 		report: func(w io.Writer) error { return pointspage.New(page).Write(w) },
 	}, nil
+}
+
+// describeClusters is for inspect. It leaves out the long lists of evidence.
+func describeClusters(model *points.Model) any {
+	summary := model.Summary()
+	summary.Shapes, summary.Counts, summary.EvidenceRows = nil, nil, 0
+	return struct {
+		points.Summary
+		Guarantee string `json:"guarantee"`
+	}{summary, summary.Guarantee()}
 }
 
 func assignmentTable(a points.Assignment, more ...table.Column) *table.Table {

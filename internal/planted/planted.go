@@ -26,6 +26,8 @@ type Mixture struct {
 	Units bool
 }
 
+const centreSpread, varianceDof = 5, 5
+
 // Points is a draw from a mixture.
 type Points struct {
 	Names  []string
@@ -75,7 +77,6 @@ func (m Mixture) Draw(seed uint64) Points {
 }
 
 func (m Mixture) drawBlob(random *rand.Rand) blob {
-	const centreSpread, varianceDof = 5, 5
 	b := blob{centre: normals(random, m.Columns, centreSpread), deviations: make([]float64, m.Columns)}
 	size := m.Noise * math.Sqrt(varianceDof/distuv.ChiSquared{K: varianceDof, Src: random}.Rand())
 	for j := range b.deviations {
@@ -152,4 +153,33 @@ func entropy[Label comparable](labels []Label) float64 {
 		shares[places[label]] += 1 / float64(len(labels))
 	}
 	return stat.Entropy(shares)
+}
+
+// Informed returns the likeliest cluster of each row for someone who knows the true cluster of
+// every other row, and all parameters but the centres. No clustering can expect to place more rows
+// rightly. It is for mixtures without Stretch or Units.
+func (p Points) Informed() []int {
+	width := len(p.Names)
+	sums, counts := mat.NewDense(len(p.blobs), width, nil), make([]float64, len(p.blobs))
+	move := func(i int, sign float64) {
+		floats.AddScaled(sums.RawRowView(p.Labels[i]), sign, p.Values[i*width:][:width])
+		counts[p.Labels[i]] += sign
+	}
+	for i := range p.Labels {
+		move(i, 1)
+	}
+	best, offset, logs := make([]int, len(p.Labels)), make([]float64, width), make([]float64, len(p.blobs))
+	for i := range best {
+		move(i, -1)
+		for k, b := range p.blobs {
+			noise := b.deviations[0] * b.deviations[0]
+			rows := counts[k] + noise/(centreSpread*centreSpread) // the prior of the centre counts as rows at 0
+			floats.AddScaledTo(offset, p.Values[i*width:][:width], -1/rows, sums.RawRowView(k))
+			variance := noise * (1 + 1/rows)
+			logs[k] = -floats.Dot(offset, offset)/variance - float64(width)*math.Log(variance)
+		}
+		best[i] = floats.MaxIdx(logs)
+		move(i, 1)
+	}
+	return best
 }

@@ -63,7 +63,6 @@ func (f findings) pointsSection() report.Section {
 		}
 		section.Text += fmt.Sprintf(" The %d columns are seen from the angle that best separates the clusters, so clusters that overlap here may still lie apart.", width)
 	}
-	drawn := 0
 	for k, members := range rows {
 		series := report.Series{Kind: report.Scatter, Color: report.Nth(k)}
 		if f.summary.Rows <= 200 {
@@ -73,18 +72,48 @@ func (f findings) pointsSection() report.Section {
 			x, y := place(f.values(row), k)
 			series.X, series.Y = append(series.X, x), append(series.Y, y)
 		}
-		chart.Series, drawn = append(chart.Series, series), drawn+len(members)
+		chart.Series = append(chart.Series, series)
 		if x, y := place(f.profiles[k].Means, k); k < mostListed && len(rows) > 1 {
 			chart.Labels = append(chart.Labels, report.Label{X: x, Y: y, Text: strconv.Itoa(k + 1)})
 		}
 	}
-	if drawn < f.summary.Rows {
-		chart.Caption = fmt.Sprintf("%s of the %s rows are drawn.", report.Count(drawn), report.Count(f.summary.Rows))
+	drawn, far := dropFarPoints(&chart)
+	if drawn+far < f.summary.Rows {
+		chart.Caption = fmt.Sprintf("%s of the %s rows are drawn. ", report.Count(drawn), report.Count(f.summary.Rows))
+	}
+	if far > 0 {
+		chart.Caption += "Far outside the picture: " + report.Counted(far, "row") + "."
 	}
 	if section.Charts = []report.Graphic{chart}; len(rows) > 1 {
 		section.Charts = append(section.Charts, f.sizes())
 	}
 	return section
+}
+
+// dropFarPoints blanks the few points that would squeeze all others into a corner.
+func dropFarPoints(chart *report.Chart) (drawn, far int) {
+	var xs, ys []float64
+	for _, series := range chart.Series {
+		xs, ys = append(xs, series.X...), append(ys, series.Y...)
+	}
+	xNear, yNear := nearTheBulk(xs), nearTheBulk(ys)
+	for _, series := range chart.Series {
+		for i := range series.X {
+			if !xNear(series.X[i]) || !yNear(series.Y[i]) {
+				series.X[i], series.Y[i] = math.NaN(), math.NaN()
+				far++
+			}
+		}
+	}
+	chart.Labels = slices.DeleteFunc(chart.Labels, func(label report.Label) bool { return !xNear(label.X) || !yNear(label.Y) })
+	return len(xs) - far, far
+}
+
+// nearTheBulk tests whether a value lies within three spans of the middle 98% of the values.
+func nearTheBulk(values []float64) func(float64) bool {
+	slices.Sort(values)
+	low, high := values[len(values)/100], values[len(values)-1-len(values)/100]
+	return func(value float64) bool { return low == high || math.Abs(value-(low+high)/2) <= 3.5*(high-low) }
 }
 
 // projection is a plane through the overall mean, in units of the spread within clusters.

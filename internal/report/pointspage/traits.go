@@ -41,7 +41,7 @@ func (f findings) traitsSection() report.Section {
 	const mostTraits = 4
 	width := len(f.sources)
 	section := report.Section{
-		Heading: "What sets each cluster apart", SmallMultiples: true,
+		Heading:   "What sets each cluster apart",
 		Text:      "Each bar shows how far a cluster's average lies above or below that of all rows, and the number is the cluster's average.",
 		FinePrint: []string{"Bars are in standard deviations of the column, on one scale for all clusters."},
 	}
