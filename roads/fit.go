@@ -1,0 +1,137 @@
+package roads
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/habitcast/habitcast/internal/progress"
+	"github.com/habitcast/habitcast/roads/network"
+)
+
+// Fit learns the distributions of all links of the samples' network, and how whole trips vary.
+func Fit(ctx context.Context, samples *Samples, options Options) (*Model, error) {
+	if err := options.Check(); err != nil {
+		return nil, err
+	}
+	if samples.rows == 0 {
+		return nil, errors.New("there are no samples to fit")
+	}
+	seen, err := samples.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{net: seen.net, location: samples.first.Location()}
+	m.saved = saved{Network: seen.net.Spec(), Zone: zoneOf(m.location, samples.last), Samples: seen.perLink, Summary: summaryOf(samples, seen, options)}
+	rehearsals, err := m.fitLinks(ctx, samples, seen)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.fitTrips(ctx, rehearsals); err != nil {
+		return nil, err
+	}
+	informed := make([]bool, m.net.Links())
+	for link, count := range seen.perLink {
+		informed[link] = count > 0
+	}
+	markNear(m.net, informed, m.links.reach())
+	if m.saved.Timetable, err = newTimetable(ctx, m.links, informed); err != nil {
+		return nil, err
+	}
+	if m.saved.Landmarks, err = m.findLandmarks(ctx); err != nil {
+		return nil, err
+	}
+	m.addNotes(seen)
+	m.prepare()
+	return m, nil
+}
+
+func summaryOf(samples *Samples, seen *survey, options Options) Summary {
+	summary := Summary{
+		Options: options.withDefaults(), Links: seen.net.Links(), Samples: samples.rows, Trips: samples.trips,
+		First: samples.first.Format(time.RFC3339), Last: samples.last.Format(time.RFC3339), Zone: samples.first.Location().String(),
+	}
+	for _, count := range seen.perLink {
+		summary.ObservedLinks += int(min(count, 1))
+	}
+	copy(summary.WeekdaySamples[:], seen.slots[:hoursPerDay])
+	copy(summary.WeekendSamples[:], seen.slots[hoursPerDay:])
+	return summary
+}
+
+func (m *Model) fitLinks(ctx context.Context, samples *Samples, seen *survey) (rehearsals []rehearsal, err error) {
+	summary := &m.saved.Summary
+	if summary.Method == Pooled {
+		summary.Shrinkage = &Convergence{}
+		m.saved.Pooled, rehearsals, *summary.Shrinkage, err = fitPooled(ctx, samples, seen)
+		m.links = m.saved.Pooled
+		return rehearsals, err
+	}
+	work, err := newHourlyFit(ctx, samples, seen, newLinkGraph(m.net), summary.Options)
+	if err != nil {
+		return nil, err
+	}
+	final, rehearsed, err := work.run(ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	m.saved.Dissertation, m.links, summary.Hours, summary.Chosen = final, final, final.Hours, final.chosen()
+	if rehearsed == nil {
+		return nil, nil
+	}
+	trips, err := samples.heldOut(ctx, validationFold)
+	return []rehearsal{{rehearsed, thinned(trips, calibrationTrips)}}, err
+}
+
+func (m *Model) fitTrips(ctx context.Context, rehearsals []rehearsal) (err error) {
+	task := progress.Start(ctx, "calibrating trips", len(rehearsals))
+	var cases []tripCase
+	for _, r := range rehearsals {
+		driven := make([]bool, m.net.Links())
+		for _, trip := range r.trips {
+			for _, s := range trip {
+				driven[s.Link] = true
+			}
+		}
+		times, err := newTimetable(progress.With(ctx, nil), r.estimator, driven)
+		if err != nil {
+			return err
+		}
+		for _, trip := range r.trips {
+			if sums, seconds := sumTrip(m.net, times, trip); sums.mean > 0 {
+				c := caseOf(sums)
+				c.logSeconds = math.Log(seconds)
+				cases = append(cases, c)
+			}
+		}
+		task.Advance(1)
+	}
+	m.saved.Trips, m.saved.Summary.Calibration, err = fitTripModel(ctx, cases)
+	return err
+}
+
+// sumTrip returns the sums along a trip from its first time, and the seconds that it really took.
+func sumTrip(net *network.Network, times *timetable, trip []sample) (sums routeSums, seconds float64) {
+	sums.start = trip[0].when()
+	for _, s := range trip {
+		sums.add(net, times, s.Link, float64(s.Metres))
+		seconds += s.Seconds
+	}
+	return sums, seconds
+}
+
+func (m *Model) addNotes(seen *survey) {
+	const fewTrips, farFromGreenwich = 100, 22.5
+	summary := &m.saved.Summary
+	if summary.Calibration.Cases < fewTrips {
+		summary.Notes = append(summary.Notes, fmt.Sprintf("only %d trips could calibrate arrival times, so their intervals are rough", summary.Calibration.Cases))
+	}
+	if summary.WeekendSamples == [hoursPerDay]int{} {
+		summary.Notes = append(summary.Notes, "no sample is from a weekend, so weekends are guessed from weekdays")
+	}
+	if m.location == time.UTC && seen.net.HasCoordinates() && math.Abs(seen.net.Position(0).Lon) > farFromGreenwich {
+		summary.Notes = append(summary.Notes, "hours and weekends follow UTC; if the times carry an offset or Z, give the local zone with --timezone")
+	}
+}

@@ -1,0 +1,95 @@
+package roads
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/habitcast/habitcast/roads/network"
+	"github.com/habitcast/habitcast/table"
+)
+
+// WriteLinksGeoJSON writes a table of [Model.Export] as a collection of lines (RFC 7946), one for each row.
+func (m *Model) WriteLinksGeoJSON(ctx context.Context, w io.Writer, export *table.Table) error {
+	if !m.net.HasCoordinates() {
+		return fmt.Errorf("%w; export a table instead", ErrNoCoordinates)
+	}
+	return writeGeoJSON(ctx, w, export.Columns, func(row int) []network.Point {
+		return m.net.AppendShape(nil, network.Link(export.Column("link").Codes[row]))
+	})
+}
+
+// WriteRoutesGeoJSON writes the rows of [Model.RouteTable] as a collection of lines (RFC 7946). A query
+// without an answer has no geometry.
+func (m *Model) WriteRoutesGeoJSON(ctx context.Context, w io.Writer, replies []Reply) error {
+	rows, err := m.RouteTable(replies)
+	if err != nil {
+		return err
+	}
+	listed := routeRows(replies)
+	columns := slices.DeleteFunc(rows.Columns, func(c table.Column) bool { return c.Name == "geometry" })
+	return writeGeoJSON(ctx, w, columns, func(row int) []network.Point {
+		if listed[row].Err != nil {
+			return nil
+		}
+		return m.Line(listed[row].Answer.Routes[listed[row].index])
+	})
+}
+
+// LineString is a line in the form of GeoJSON.
+type LineString struct {
+	Type        string       `json:"type"`
+	Coordinates [][2]float64 `json:"coordinates"`
+}
+
+// NewLineString returns nil for no points.
+func NewLineString(points []network.Point) *LineString {
+	if len(points) == 0 {
+		return nil
+	}
+	line := &LineString{"LineString", make([][2]float64, len(points))}
+	for i, point := range points {
+		line.Coordinates[i] = [2]float64{degrees(point.Lon), degrees(point.Lat)}
+	}
+	return line
+}
+
+func writeGeoJSON(ctx context.Context, w io.Writer, columns []table.Column, line func(row int) []network.Point) error {
+	type feature struct {
+		Type       string         `json:"type"`
+		Geometry   *LineString    `json:"geometry"`
+		Properties map[string]any `json:"properties"`
+	}
+	out := bufio.NewWriter(w)
+	out.WriteString(`{"type":"FeatureCollection","features":[` + "\n")
+	encoder, properties := json.NewEncoder(out), map[string]any{}
+	for row := range columns[0].Len() {
+		for i := range columns {
+			properties[columns[i].Name] = jsonValue(&columns[i], row)
+		}
+		if row > 0 {
+			out.WriteByte(',')
+		}
+		if err := cmp.Or(ctx.Err(), encoder.Encode(feature{"Feature", NewLineString(line(row)), properties})); err != nil {
+			return err
+		}
+	}
+	out.WriteString("]}\n")
+	return out.Flush()
+}
+
+func jsonValue(column *table.Column, row int) any {
+	switch {
+	case column.Missing(row):
+		return nil
+	case column.Type == table.Number:
+		return column.Numbers[row]
+	case column.Type == table.Whole:
+		return column.Wholes[row]
+	}
+	return column.Text(row)
+}

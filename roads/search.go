@@ -1,0 +1,212 @@
+package roads
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/habitcast/habitcast/roads/network"
+)
+
+// pricing is the cost of a link: its mean, plus a premium or penalties on its spread.
+type pricing struct {
+	premiums           *premiums
+	bySpread, bySquare float64
+	// haste multiplies the landmarks' bounds. Above 1 the search is quicker, and no longer exact.
+	haste float64
+}
+
+// meter is the cost so far, and the clock.
+type meter struct {
+	cost  float64
+	clock weekTime
+}
+
+// price adds some metres of a link.
+func (m *Model) price(p *pricing, t meter, link network.Link, metres float64) meter {
+	times, free := m.saved.Timetable, metres*3.6/m.net.Speed(link)
+	seconds := free * times.pace(times.Means, link, t.clock)
+	if p.premiums != nil && metres > 0 {
+		seconds += p.premiums.at(m, link, t.clock) * metres / m.net.Length(link)
+	}
+	cost := seconds
+	if p.bySpread != 0 {
+		spread := free * times.pace(times.Spreads, link, t.clock)
+		cost = max(cost+spread*(p.bySpread+p.bySquare*spread), cost/2)
+	}
+	return meter{t.cost + cost, t.clock + weekTime(seconds)}
+}
+
+// waypoint is a point of a query, on each of the roads that are nearest to it.
+type waypoint struct {
+	places []network.Place
+	dwell  float64
+	// goal bounds the seconds to the nearest of the places, and rest those from there to the end.
+	goal bearings
+	rest float64
+}
+
+// label is a drive along a road from one offset to another, on a leg of the journey.
+type label struct {
+	meter
+	from, to float64
+	parent   int32
+	state    network.State
+	leg      int32
+	// stops says that the drive ends at the leg's waypoint, and not at a junction.
+	stops, stale bool
+}
+
+// search is A* over the network's states, with a layer for each leg. So the direction in which a
+// vehicle passes a stop is chosen with the whole journey in view.
+type search struct {
+	model *Model
+	// best holds the label, plus one, of each leg and state. It is all zero between searches.
+	best     [][]int32
+	labels   []label
+	waiting  queue
+	portions []network.Portion
+
+	pricing pricing
+	// ends holds the waypoint at which each leg ends.
+	ends []waypoint
+}
+
+// run returns the cheapest drives, or nil if there is no route.
+func (s *search) run(ctx context.Context, waypoints []waypoint, depart weekTime, p pricing) ([]label, error) {
+	net := s.model.net
+	s.pricing, s.ends = p, waypoints[1:]
+	for len(s.best) < len(s.ends) {
+		s.best = append(s.best, make([]int32, net.States()))
+	}
+	defer s.reset()
+	for _, place := range waypoints[0].places {
+		s.drive(label{meter: meter{clock: depart}, from: place.Offset, parent: -1, state: network.State(place.Road)})
+	}
+	for settled := 0; len(s.waiting) > 0; settled++ {
+		if settled%1024 == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		_, index := s.waiting.pop()
+		l := s.labels[index]
+		if l.stops {
+			return s.drivesTo(index), nil
+		}
+		if l.stale {
+			continue
+		}
+		for _, next := range net.Next(l.state) {
+			// A road is entered from one junction alone, so a costlier way there cannot be better.
+			if known := s.best[l.leg][next]; known == 0 || s.labels[known-1].from > 0 || s.costBefore(known-1) > l.cost {
+				s.drive(label{meter: l.meter, parent: index, state: next, leg: l.leg})
+			}
+		}
+	}
+	return nil, nil
+}
+
+func (s *search) costBefore(index int32) float64 {
+	if parent := s.labels[index].parent; parent >= 0 {
+		return s.labels[parent].cost
+	}
+	return 0
+}
+
+func (s *search) reset() {
+	for _, l := range s.labels {
+		s.best[l.leg][l.state] = 0
+	}
+	s.labels, s.waiting = s.labels[:0], s.waiting[:0]
+}
+
+// drive takes a label that has only begun, and follows its road to the leg's waypoint and to its end.
+func (s *search) drive(start label) {
+	net, marks, end := s.model.net, s.model.saved.Landmarks, &s.ends[start.leg]
+	road := net.Road(start.state)
+	for i := range end.places {
+		if place := &end.places[i]; place.Road == road && place.Offset >= start.from {
+			s.stop(start, place.Offset)
+		}
+	}
+	bound := marks.at(marks.Ends[road]).boundTo(&end.goal) + end.rest
+	if bound > unreachable/2 {
+		return
+	}
+	l, best := s.driven(start, road, net.RoadLength(road)), &s.best[start.leg][start.state]
+	if *best != 0 {
+		if s.labels[*best-1].cost <= l.cost {
+			return
+		}
+		s.labels[*best-1].stale = true
+	}
+	*best = s.add(l) + 1
+	s.waiting.push(l.cost+s.pricing.haste*bound, *best-1)
+}
+
+// stop ends a leg, and starts the next one in the same direction.
+func (s *search) stop(start label, offset float64) {
+	l := s.driven(start, s.model.net.Road(start.state), offset)
+	l.stops = true
+	index := s.add(l)
+	if int(l.leg) == len(s.ends)-1 {
+		s.waiting.push(l.cost, index)
+		return
+	}
+	dwell := s.ends[l.leg].dwell
+	s.drive(label{meter: meter{l.cost, l.clock + weekTime(dwell)}, from: offset, parent: index, state: l.state, leg: l.leg + 1})
+}
+
+func (s *search) add(l label) int32 {
+	s.labels = append(s.labels, l)
+	return int32(len(s.labels) - 1)
+}
+
+func (s *search) driven(l label, road network.Road, to float64) label {
+	net := s.model.net
+	if l.to = to; l.from == 0 && to == net.RoadLength(road) {
+		for _, link := range net.RoadLinks(road) {
+			l.meter = s.model.price(&s.pricing, l.meter, link, net.Length(link))
+		}
+		return l
+	}
+	s.portions = net.AppendPortions(s.portions[:0], road, l.from, to)
+	for _, portion := range s.portions {
+		l.meter = s.model.price(&s.pricing, l.meter, portion.Link, portion.To-portion.From)
+	}
+	return l
+}
+
+func (s *search) drivesTo(index int32) (drives []label) {
+	for ; index >= 0; index = s.labels[index].parent {
+		drives = append(drives, s.labels[index])
+	}
+	slices.Reverse(drives)
+	return drives
+}
+
+// aim sets the waypoints' bounds.
+func (l *landmarks) aim(waypoints []waypoint) {
+	for i := len(waypoints) - 1; i > 0; i-- {
+		w := &waypoints[i]
+		w.goal = *l.at(l.Starts[w.places[0].Road])
+		for _, place := range w.places[1:] {
+			for entry, seconds := range l.at(l.Starts[place.Road]) {
+				w.goal[entry] = max(w.goal[entry], seconds)
+			}
+		}
+		if i+1 < len(waypoints) {
+			w.rest = l.between(w, &waypoints[i+1]) + waypoints[i+1].rest
+		}
+	}
+}
+
+func (l *landmarks) between(from, to *waypoint) float64 {
+	least := math.Inf(1)
+	for _, place := range from.places {
+		if slices.ContainsFunc(to.places, func(other network.Place) bool { return other.Road == place.Road }) {
+			return 0
+		}
+		least = min(least, l.at(l.Ends[place.Road]).boundTo(&to.goal))
+	}
+	return least
+}

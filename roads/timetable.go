@@ -1,0 +1,121 @@
+package roads
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/habitcast/habitcast/internal/progress"
+	"github.com/habitcast/habitcast/roads/network"
+)
+
+// short is a positive number from 2⁻¹⁴ to 2¹⁸ in 16 bits, true to 1 part in 4,000.
+type short = uint16
+
+const shortDropped, shortBias = 12, (127 - 14) << 23
+
+func shorten(value float64) short {
+	bits := int64(math.Float32bits(float32(value))) - shortBias + 1<<(shortDropped-1)
+	return short(min(max(bits>>shortDropped, 0), math.MaxUint16))
+}
+
+func lengthen(s short) float64 {
+	return float64(math.Float32frombits(uint32(s)<<shortDropped + shortBias))
+}
+
+// timetable holds what trips and searches need of each link at each slot: the mean pace, and a
+// spread. The spread is the standard deviation of the log-normal that has the same mean and mean
+// logarithm, which unlike the true one is not ruled by one parked car.
+type timetable struct {
+	// Rows gives each link's row. Links of a class with no sample in reach share one.
+	Rows packed[uint32]
+	// Means and Spreads hold all rows for one slot, then for the next.
+	Means, Spreads packed[short]
+}
+
+// newTimetable gives the marked links a row each, and the other links one for each class.
+func newTimetable(ctx context.Context, e estimator, marked []bool) (*timetable, error) {
+	t := &timetable{Rows: make([]uint32, len(marked))}
+	var links []network.Link
+	classRows := map[int]uint32{}
+	for link := range network.Link(len(marked)) {
+		if !marked[link] {
+			row, known := classRows[e.class(link)]
+			if t.Rows[link] = row; known {
+				continue
+			}
+			classRows[e.class(link)] = uint32(len(links))
+		}
+		t.Rows[link], links = uint32(len(links)), append(links, link)
+	}
+	t.Means, t.Spreads = make([]short, slots*len(links)), make([]short, slots*len(links))
+	const batch = 1 << 14
+	task := progress.Start(ctx, "tabulating links", len(links))
+	for first := 0; first < len(links); first += batch {
+		some := links[first:min(first+batch, len(links))]
+		err := eachLink(ctx, e, some, func(r reader, i int) {
+			for slot := range slots {
+				mean, meanLog := r.at(middleOf(slot), network.MaxLength).paceMeans()
+				ratio, cell := mean*math.Exp(-meanLog), slot*len(links)+first+i
+				t.Means[cell], t.Spreads[cell] = shorten(mean), shorten(mean*math.Sqrt(max(ratio*ratio-1, 0)))
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+		task.Advance(len(some))
+	}
+	return t, nil
+}
+
+func (t *timetable) valid(links int) bool {
+	return len(t.Rows) == links && len(t.Means)%slots == 0 && len(t.Spreads) == len(t.Means) && int(slices.Max(t.Rows)) < len(t.Means)/slots
+}
+
+// pace interpolates Means or Spreads between the two slots around a time.
+func (t *timetable) pace(values []short, link network.Link, when weekTime) float64 {
+	before, after, share := when.between()
+	rows, row := len(values)/slots, int(t.Rows[link])
+	return lerp(lengthen(values[before*rows+row]), lengthen(values[after*rows+row]), share)
+}
+
+// leastPaces returns the lowest mean of each row.
+func (t *timetable) leastPaces() []short {
+	rows := len(t.Means) / slots
+	least := slices.Clone(t.Means[:rows])
+	for slot := 1; slot < slots; slot++ {
+		for row, mean := range t.Means[slot*rows:][:rows] {
+			least[row] = min(least[row], mean)
+		}
+	}
+	return least
+}
+
+// sharingMetres is the distance over which delays on two links lose most of what they share.
+const sharingMetres = 400
+
+// routeSums adds up the links of a trip while its clock advances by their means.
+type routeSums struct {
+	start weekTime
+	links int
+	// All but the squares are in seconds. typical adds geometric means.
+	mean, typical, free, dwell float64
+	// spread is Σ sᵢ, ownSquares is Σ sᵢ², and nearSquares is Σᵢ≠ⱼ sᵢ sⱼ exp(−distance / sharingMetres).
+	spread, ownSquares, nearSquares float64
+	// behind is the spreads so far, each faded by its distance.
+	behind float64
+}
+
+func (s *routeSums) clock() weekTime { return s.start + weekTime(s.mean+s.dwell) }
+
+func (s *routeSums) add(net *network.Network, t *timetable, link network.Link, metres float64) {
+	free, now := metres*3.6/net.Speed(link), s.clock()
+	meanPace, spreadPace := t.pace(t.Means, link, now), t.pace(t.Spreads, link, now)
+	mean, spread, fade := free*meanPace, free*spreadPace, math.Exp(-metres/(2*sharingMetres))
+	s.links++
+	s.mean, s.free = s.mean+mean, s.free+free
+	s.typical += mean * meanPace / math.Sqrt(meanPace*meanPace+spreadPace*spreadPace)
+	s.spread, s.ownSquares = s.spread+spread, s.ownSquares+spread*spread
+	s.nearSquares += 2 * spread * s.behind * fade
+	s.behind = (s.behind*fade + spread) * fade
+}
