@@ -61,15 +61,19 @@ func (f *forecaster) turnTo(h history, traits []traits) bool {
 	if f.future.starts >= f.During.To {
 		return false
 	}
+	f.joinGroupsOf(h.User)
+	f.restart(h, traits)
+	return true
+}
+
+func (f *forecaster) joinGroupsOf(user string) {
 	for response, calendars := range f.calendars {
 		if len(calendars) > 1 {
-			if group := f.Responses[response].Groups.of(h.User); group != f.groups[response] {
+			if group := f.Responses[response].Groups.of(user); group != f.groups[response] {
 				f.join(response, group)
 			}
 		}
 	}
-	f.restart(h, traits)
-	return true
 }
 
 // restart begins the current customer again, as is needed after a change to their future.
