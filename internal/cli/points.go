@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,7 +31,8 @@ type pointsTable struct {
 	rest *table.Table
 }
 
-func (j *job) readPoints(path string) (pointsTable, error) {
+// readPoints reads a table, and refuses a wanted column of numbers that a bad cell made text.
+func (j *job) readPoints(path string, wanted func(column string) bool) (pointsTable, error) {
 	matrix, err := table.ReadMatrixFile(j.ctx, path, j.reading)
 	if err != nil {
 		return pointsTable{}, err
@@ -39,6 +41,13 @@ func (j *job) readPoints(path string) (pointsTable, error) {
 		return pointsTable{}, err
 	}
 	t := pointsTable{points.Data{Names: matrix.Names, Values: matrix.Values}, matrix.Table}
+	for i := range t.rest.Columns {
+		if column := &t.rest.Columns[i]; wanted(column.Name) {
+			if row := strayText(column); row >= 0 {
+				return t, t.rest.ErrorAt(row, column.Name, "is not a number, unlike the rest of the column", "correct the cell or empty it, or leave the column out")
+			}
+		}
+	}
 	if at := slices.IndexFunc(t.data.Values, func(value float64) bool { return math.Abs(value) > points.MaxValue }); at >= 0 {
 		problem := fmt.Sprintf("%g is past the limit of %g", t.data.Values[at], points.MaxValue)
 		return t, t.rest.ErrorAt(at/matrix.Columns, matrix.Names[at%matrix.Columns], problem, "correct the cell or empty it")
@@ -59,20 +68,48 @@ func renameColumns(matrix *table.Matrix, headers map[string]string) error {
 	return nil
 }
 
+// strayText returns the first row that is not a number in a column where most rows are, or -1.
+func strayText(column *table.Column) int {
+	numeric := make([]bool, len(column.Labels))
+	for code, label := range column.Labels {
+		value, err := strconv.ParseFloat(strings.ReplaceAll(label, ",", "."), 64)
+		numeric[code] = err == nil && !math.IsInf(value, 0)
+	}
+	first, numbers, texts := -1, 0, 0
+	for row, code := range column.Codes {
+		switch {
+		case code == table.NoCode:
+		case numeric[code]:
+			numbers++
+		default:
+			if texts++; first < 0 {
+				first = row
+			}
+		}
+	}
+	if numbers < 2*texts {
+		return -1
+	}
+	return first
+}
+
 func named(names []string, column string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, column) })
 }
 
 // readSelection reads the table of a fit. It returns the selection without the text columns that it
 // ignores, and notes on what else is left out.
-func (j *job) readSelection(path string, selection points.Selection) (pointsTable, points.Selection, []string, error) {
-	t, err := j.readPoints(path)
+func (j *job) readSelection(path string, selection points.Selection, given []string) (pointsTable, points.Selection, []string, error) {
+	wanted := func(column string) bool {
+		return named(given, column) || !named(selection.Ignore, column) && (selection.Use == nil || named(selection.Use, column))
+	}
+	t, err := j.readPoints(path, wanted)
 	if err != nil {
 		return t, selection, nil, err
 	}
 	var texts, unasked []string
 	for _, column := range t.rest.Columns {
-		if texts = append(texts, column.Name); selection.Use == nil && !named(selection.Ignore, column.Name) {
+		if texts = append(texts, column.Name); wanted(column.Name) {
 			unasked = append(unasked, column.Name)
 		}
 	}

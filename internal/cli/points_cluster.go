@@ -64,7 +64,7 @@ func (j *job) writeTableOrModel(path string) error {
 }
 
 func (j *job) clusterPoints(path string, options points.ClusterOptions) (result, error) {
-	t, selection, notes, err := j.readSelection(path, options.Selection)
+	t, selection, notes, err := j.readSelection(path, options.Selection, nil)
 	if err != nil {
 		return result{}, err
 	}

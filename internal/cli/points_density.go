@@ -29,7 +29,7 @@ held-out rows, and the blend is printed. With --given, the density is that of th
 		Example: `  habitcast points fit readings.csv -o readings.model
   habitcast points fit houses.csv --given area,age --use price -o price.model`,
 	}, readsTables|writesModel|printsJSON|usesSeed|usesThreads, func(j *job) error {
-		t, selection, notes, err := j.readSelection(j.arg("FILE"), options.Selection)
+		t, selection, notes, err := j.readSelection(j.arg("FILE"), options.Selection, options.Given)
 		if err != nil {
 			return err
 		}
@@ -74,6 +74,13 @@ func loadPointsModel(r io.Reader) (model pointsModel, err error) {
 	return model, err
 }
 
+func (m pointsModel) reads(column string) bool {
+	if m.clusters != nil {
+		return named(m.clusters.Summary().Columns, column)
+	}
+	return named(m.density.Summary().Columns, column) || named(m.density.Summary().Given, column)
+}
+
 func pointsScoreCommand() *cobra.Command {
 	var percents []float64
 	command := newCommand(&cobra.Command{
@@ -95,7 +102,7 @@ the others, log_density is empty. If it is of several columns, each has its own,
 		if err != nil {
 			return err
 		}
-		t, err := j.readPoints(j.arg("FILE"))
+		t, err := j.readPoints(j.arg("FILE"), model.reads)
 		if err != nil {
 			return err
 		}
@@ -179,7 +186,7 @@ A conditional density needs FILE, with the given columns, and draws the others f
 		case conditional && j.arg("FILE") == "":
 			return usagef("this density is conditional; add a FILE with %s", report.List(model.density.Summary().Given))
 		case conditional:
-			return j.sampleGiven(model.density, max(count, 1))
+			return j.sampleGiven(model, max(count, 1))
 		case j.arg("FILE") != "":
 			return usagef("this density has no given columns; leave out FILE")
 		}
@@ -194,12 +201,12 @@ A conditional density needs FILE, with the given columns, and draws the others f
 	return command
 }
 
-func (j *job) sampleGiven(density *points.Density, draws int) error {
-	t, err := j.readPoints(j.arg("FILE"))
+func (j *job) sampleGiven(model pointsModel, draws int) error {
+	t, err := j.readPoints(j.arg("FILE"), model.reads)
 	if err != nil {
 		return err
 	}
-	drawn, err := density.SampleGiven(j.ctx, t.data, draws, j.seed)
+	drawn, err := model.density.SampleGiven(j.ctx, t.data, draws, j.seed)
 	if err != nil {
 		return t.blame(err)
 	}
