@@ -23,20 +23,23 @@ type EvaluateOptions struct {
 	Horizon time.Duration
 	// UnknownContacts hides the held-out contacts from the forecasts, which then take them to go on as lately.
 	UnknownContacts bool
-	// Backtests is the number of origins, evenly spread from the split on. The default is 3.
+	// Backtests is the number of origins, evenly spread from the split on. The default is DefaultBacktests.
 	Backtests int
 	Seed      uint64
 }
 
-// MaxBacktests bounds EvaluateOptions.Backtests.
-const MaxBacktests = 52
+// The default and the limit of EvaluateOptions.Backtests.
+const (
+	DefaultBacktests = 3
+	MaxBacktests     = 52
+)
 
 // Evaluate fits a model and its baselines on the events before a day, and scores them on the rest.
 func Evaluate(ctx context.Context, log *events.Log, options EvaluateOptions) (*Evaluation, error) {
 	if log.Len() == 0 {
 		return nil, errEmpty
 	}
-	if options.Backtests = cmp.Or(options.Backtests, 3); options.Backtests < 1 || options.Backtests > MaxBacktests {
+	if options.Backtests = cmp.Or(options.Backtests, DefaultBacktests); options.Backtests < 1 || options.Backtests > MaxBacktests {
 		return nil, fmt.Errorf("the number of backtests must be from 1 to %d", MaxBacktests)
 	}
 	e := &evaluator{EvaluateOptions: options, log: log}
@@ -67,9 +70,6 @@ type evaluator struct {
 	groupings [][]*groupModel // by response, as in result.Groups
 }
 
-// ErrNoHoldOut says that a log cannot be split into two parts that both have events.
-var ErrNoHoldOut = errors.New("there is no time to hold out")
-
 func (e *evaluator) choosePeriod() error {
 	first, end := floorTo(wallClock(slices.Min(e.log.Times), e.log.Location), day), dayOrEnd(time.Time{}, e.log)
 	if e.dataEnd = end; !e.Until.IsZero() {
@@ -84,8 +84,8 @@ func (e *evaluator) choosePeriod() error {
 		split = dayStart(e.Split, e.log.Location)
 	}
 	if split <= first || split >= e.dataEnd {
-		return fmt.Errorf("%w at %s: the events run from %s to %s, and the split must be after the first day and no later than the last",
-			ErrNoHoldOut, dateText(split), dateText(first), dateText(e.dataEnd-day))
+		return fmt.Errorf("there is no time to hold out at %s: the events run from %s to %s, and the split must be after the first day and no later than the last",
+			dateText(split), dateText(first), dateText(e.dataEnd-day))
 	}
 	e.held = period{split, min(e.dataEnd, split+horizon)}
 	return nil

@@ -23,10 +23,13 @@ type ForecastOptions struct {
 	// Contacts holds the planned stimuli; an empty log means none. By default each customer's
 	// contacts of the last 13 weeks repeat.
 	Contacts *events.Log
-	// Discount is the yearly rate for lifetime value. The default is 0.1.
+	// Discount is the yearly rate for lifetime value. The default is DefaultDiscount.
 	Discount float64
 	Seed     uint64
 }
+
+// DefaultDiscount is 10% a year.
+const DefaultDiscount = 0.1
 
 // Forecast is what a model expects of each customer, and of all together.
 type Forecast struct {
@@ -78,7 +81,7 @@ type Stretch struct {
 
 // Forecast simulates the future of each customer in the log.
 func (m *Model) Forecast(ctx context.Context, log *events.Log, options ForecastOptions) (*Forecast, error) {
-	options.Discount = cmp.Or(options.Discount, 0.1)
+	options.Discount = cmp.Or(options.Discount, DefaultDiscount)
 	if !(options.Discount > 0 && options.Discount <= 10) {
 		return nil, fmt.Errorf("the discount is %g: give a yearly rate above 0, such as 0.1 for 10%%", options.Discount)
 	}
@@ -118,7 +121,7 @@ func (p *parameters) outline(ctx context.Context, cohorts shard.Source[cohort], 
 
 func (m *Model) forecastOf(result projection, v view, location *time.Location) *Forecast {
 	names := m.Space.Words.Responses
-	f := &Forecast{From: instant(v.during.From, location), To: instant(v.during.To, location), Customers: len(result.Users), Notes: v.notes}
+	f := &Forecast{From: instant(v.during.From, location), To: instant(v.during.To, location), Customers: len(result.Users), Notes: append([]string{}, v.notes...)}
 	f.Rows = make([]CustomerForecast, len(result.Outlooks))
 	for i, o := range result.Outlooks {
 		f.Rows[i] = CustomerForecast{

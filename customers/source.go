@@ -118,7 +118,9 @@ func (m member) size() int { return m.rows[0].To - m.rows[0].From + m.rows[1].To
 func (s logSource) Len() int { return len(s.shards) }
 
 // Load implements shard.Source.
-func (s logSource) Load(index int) ([]history, error) {
+func (s logSource) Load(index int) ([]history, error) { return s.histories(index), nil }
+
+func (s logSource) histories(index int) []history {
 	members, size := s.shards[index], 0
 	for _, m := range members {
 		size += m.size()
@@ -132,7 +134,7 @@ func (s logSource) Load(index int) ([]history, error) {
 		free = records[len(records):]
 		histories[i] = history{User: m.user, Records: s.arrange(records)}
 	}
-	return histories, nil
+	return histories
 }
 
 func (e excerpt) appendRecords(records []record, rows shard.Range) []record {

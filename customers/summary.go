@@ -4,7 +4,11 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
+
+	"github.com/habitcast/habitcast/table"
 )
 
 // Summary describes a fitted model.
@@ -87,10 +91,27 @@ func (m *responseModel) extras(columns []column) []string {
 	return slices.Compact(extras)
 }
 
-// Options returns the settings that fit a model like this one, but for its side tables.
+// Table returns a row for each response.
+func (s Summary) Table() *table.Table {
+	return table.New(
+		textColumn("event", s.Responses, func(r ResponseSummary) string { return r.Event }),
+		numberColumn("rows", s.Responses, func(r ResponseSummary) float64 { return float64(s.Data.Events[r.Event]) }),
+		numberColumn("weights", s.Responses, func(r ResponseSummary) float64 { return float64(r.Rate.Weights) }),
+		numberColumn("penalty", s.Responses, func(r ResponseSummary) float64 { return r.Rate.Penalty }),
+		numberColumn("violation", s.Responses, func(r ResponseSummary) float64 { return r.Rate.Violation }),
+		textColumn("converged", s.Responses, func(r ResponseSummary) string { return strconv.FormatBool(r.Rate.Converged) }),
+		numberColumn("groups", s.Responses, func(r ResponseSummary) float64 { return float64(r.Groups) }),
+		textColumn("extras", s.Responses, func(r ResponseSummary) string { return strings.Join(r.Extras, " + ") }),
+	)
+}
+
+// Options returns settings that fit a model like this one, without its side tables and given windows.
 func (m *Model) Options() Options {
 	return Options{Stimuli: slices.Clone(m.Space.Words.Stimuli), Model: m.Kind, Mapping: m.Space.Mapping, Merge: m.Space.Merge, Synergy: m.Space.Synergy}
 }
+
+// LongestWindow returns how long the model remembers an event.
+func (m *Model) LongestWindow() time.Duration { return duration(slices.Max(m.Space.Windows)) }
 
 // MemoryCurve is how one event of typical amount changes the rate of a response over time, for a
 // customer with no other such event in memory (Takahashi 2014, figure 5.8).

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/habitcast/habitcast/customers"
 	"github.com/habitcast/habitcast/points"
 	"github.com/habitcast/habitcast/sequences"
 )
@@ -10,6 +11,7 @@ import (
 // commands are those at the top level, in the order of the help.
 func commands() []*cobra.Command {
 	return []*cobra.Command{
+		customersCommand(),
 		newGroup("roads", "Travel times on roads, from GPS traces", roadsMatchCommand(), roadsLinksCommand()),
 		sequencesCommand(),
 		pointsCommand(),
@@ -22,6 +24,7 @@ func commands() []*cobra.Command {
 // demos are what `habitcast demo` can run.
 func demos() map[string]demo {
 	return map[string]demo{
+		"customers": customersDemo,
 		"points":    pointsDemo,
 		"sequences": sequencesDemo,
 	}
@@ -30,6 +33,7 @@ func demos() map[string]demo {
 // inspectors describe the kinds of model file.
 func inspectors() map[string]inspector {
 	return map[string]inspector{
+		customers.FileKind:  inspectWith(customers.Load, (*customers.Model).Summary),
 		points.ClustersKind: inspectWith(points.Load, describeClusters),
 		points.DensityKind:  inspectWith(points.LoadDensity, (*points.Density).Summary),
 		sequences.FileKind:  inspectWith(sequences.Load, (*sequences.Model).Summary),
