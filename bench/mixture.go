@@ -7,9 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -59,20 +62,32 @@ func mixtureSuite(ctx context.Context, b *bench) error {
 
 type solverLine struct{ Seconds, Gap float64 }
 
+// mixsqp needs many minutes for some matrices, so it is stopped after patience, plus time to load.
+const patience, loadingTime = 20 * time.Second, 5 * time.Second
+
+// atLeast marks a figure that rests on a run that was stopped.
+func (l solverLine) atLeast(figure float64) any {
+	if math.IsNaN(l.Gap) {
+		return fmt.Sprintf("> %.0f", figure)
+	}
+	return figure
+}
+
 func (b *bench) compareSolvers(ctx context.Context, title string, matrices []namedMatrix) error {
 	table := newResults("Mixture weights on "+title+"; ours is solve_seconds of `habitcast weights`",
 		"matrix", "size", "ours (s)", "gap", "mixsqp (s)", "gap", "ratio", "newton_ref (s)", "gap", "ratio")
-	var toMixsqp, toNewton []float64
+	var toNewton []float64
 	for _, m := range matrices {
 		ours, mixsqp, newton, err := b.timeSolvers(ctx, m.Dense)
 		if err != nil {
 			return err
 		}
-		toMixsqp, toNewton = append(toMixsqp, mixsqp.Seconds/ours.Seconds), append(toNewton, newton.Seconds/ours.Seconds)
-		table.row(m.name, m.size(), ours.Seconds, ours.Gap, mixsqp.Seconds, mixsqp.Gap, mixsqp.Seconds/ours.Seconds,
+		toNewton = append(toNewton, newton.Seconds/ours.Seconds)
+		table.row(m.name, m.size(), ours.Seconds, ours.Gap,
+			mixsqp.atLeast(mixsqp.Seconds), strings.Replace(fmt.Sprintf("%.3g", mixsqp.Gap), "NaN", "stopped", 1), mixsqp.atLeast(mixsqp.Seconds/ours.Seconds),
 			newton.Seconds, newton.Gap, newton.Seconds/ours.Seconds)
 	}
-	table.row("geometric mean", "", "", "", "", "", stat.GeometricMean(toMixsqp, nil), "", "", stat.GeometricMean(toNewton, nil))
+	table.row("geometric mean", "", "", "", "", "", "", "", "", stat.GeometricMean(toNewton, nil))
 	return table.print()
 }
 
@@ -85,19 +100,28 @@ func (b *bench) timeSolvers(ctx context.Context, m mixture.Dense) (ours, mixsqp,
 	if err = errors.Join(writeFloats(raw, m.Values), writeNpy(array, m)); err != nil {
 		return ours, mixsqp, newton, err
 	}
-	peer := func(args ...any) func() (solverLine, error) {
-		return func() (solverLine, error) {
-			lines, err := runPeer[solverLine](ctx, b, fmt.Sprint(args[0]), append([]any{raw, m.Rows, m.Columns}, args[1:]...)...)
-			if err != nil {
-				return solverLine{}, err
-			}
-			return lines[0], nil
-		}
+	if ours, err = medianRun(func() (solverLine, error) { return b.timeWeights(ctx, array) }); err != nil {
+		return ours, mixsqp, newton, err
 	}
-	ours, oursErr := medianRun(3, func() (solverLine, error) { return b.timeWeights(ctx, array) })
-	newton, newtonErr := medianRun(3, peer("peers/newton_ref.py"))
-	mixsqp, mixsqpErr := medianRun(1, peer("peers/mixsqp.R", "default"))
-	return ours, mixsqp, newton, errors.Join(oursErr, newtonErr, mixsqpErr)
+	newton, err = medianRun(func() (solverLine, error) { return b.timePeer(ctx, "peers/newton_ref.py", raw, m.Rows, m.Columns) })
+	if err != nil {
+		return ours, mixsqp, newton, err
+	}
+	limited, cancel := context.WithTimeout(ctx, patience+loadingTime)
+	defer cancel()
+	mixsqp, err = b.timePeer(limited, "peers/mixsqp.R", raw, m.Rows, m.Columns, "default")
+	if err != nil && errors.Is(limited.Err(), context.DeadlineExceeded) {
+		return ours, solverLine{patience.Seconds(), math.NaN()}, newton, nil
+	}
+	return ours, mixsqp, newton, err
+}
+
+func (b *bench) timePeer(ctx context.Context, script string, args ...any) (solverLine, error) {
+	lines, err := runPeer[solverLine](ctx, b, script, args...)
+	if err != nil {
+		return solverLine{}, err
+	}
+	return lines[0], nil
 }
 
 func (b *bench) timeWeights(ctx context.Context, path string) (solverLine, error) {
@@ -113,7 +137,8 @@ func (b *bench) timeWeights(ctx context.Context, path string) (solverLine, error
 	return solverLine(summary), err
 }
 
-func medianRun(runs int, run func() (solverLine, error)) (line solverLine, err error) {
+func medianRun(run func() (solverLine, error)) (line solverLine, err error) {
+	const runs = 3
 	lines := make([]solverLine, runs)
 	for i := range lines {
 		if lines[i], err = run(); err != nil {

@@ -140,7 +140,6 @@ func TestEveryStopReportsTheTrueGap(t *testing.T) {
 		"EM cut short":        {smooth, mixture.Options{Method: mixture.EM, MaxIterations: 7}, mixture.IterationLimit},
 		"pairwise":            {smooth, mixture.Options{Method: mixture.Pairwise}, mixture.Stalled},
 		"rows not yet served": {narrow, mixture.Options{MaxIterations: 1}, mixture.IterationLimit},
-		"beyond rounding":     {narrow, mixture.Options{Tolerance: 1e-30}, mixture.Stalled},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result, best := solve(t, c.table, c.options), solve(t, c.table, mixture.Options{})
@@ -152,6 +151,13 @@ func TestEveryStopReportsTheTrueGap(t *testing.T) {
 				t.Errorf("%v below the optimum, with a gap of %v", loss, result.Gap)
 			}
 		})
+	}
+}
+
+func TestAToleranceBelowRoundingEndsEarly(t *testing.T) {
+	result := solve(t, locations(300, 400, 0.01), mixture.Options{Tolerance: 1e-30})
+	if result.Gap > 1e-12 || result.Gap > 0 && result.Stop != mixture.Stalled {
+		t.Errorf("%s at gap %v after %d iterations", result.Stop, result.Gap, result.Iterations)
 	}
 }
 
