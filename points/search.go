@@ -20,6 +20,8 @@ type effort struct {
 
 var (
 	thorough = effort{cycles: 12, rounds: 8, mostOverlap: math.Inf(1)}
+	// opening comes before shapes are compared; stretched clusters would keep it splitting.
+	opening = effort{cycles: 3, rounds: 8, mostOverlap: math.Inf(1)}
 	// With enough rows any flaw of a Gaussian is evidence for a split, so past searchRows only a
 	// group that stands clear of its cluster is split off.
 	light = effort{cycles: 1, rounds: 2, mostOverlap: 0.1}
@@ -114,38 +116,41 @@ func (p partition) shake(ctx context.Context) (partition, error) {
 	return p, nil
 }
 
-// tryShapes searches in each shape, starting from the best clusters so far, and returns the results
-// by falling evidence. A shape that lags far behind after its merges is not pursued.
-func (p partition) tryShapes(ctx context.Context, shapes []Shape) ([]partition, error) {
+// tryShapes gives the clusters each shape, searches on from those that do not lag far behind, and
+// returns the results by falling evidence.
+func (p partition) tryShapes(ctx context.Context, shapes []Shape) (rivals []partition, err error) {
 	task := progress.Start(ctx, fmt.Sprintf("searching %d rows", p.sample.size()), len(shapes))
-	var results []partition
 	for _, shape := range shapes {
-		next, err := p, error(nil)
+		rival := p
 		if shape != p.prior.shape {
-			next, err = p.reshapeAndMerge(ctx, shape)
-		}
-		if err == nil && (results == nil || promising(next, p)) {
-			next, err = next.improve(ctx, thorough)
-			if err == nil {
-				next, err = next.lookAhead(ctx)
+			if rival, err = p.reshapeAndMerge(ctx, shape); err != nil {
+				return nil, err
 			}
 		}
-		if err != nil {
-			return nil, err
+		rivals = append(rivals, rival)
+	}
+	byFallingEvidence := func(a, b partition) int { return cmp.Compare(b.evidence(), a.evidence()) }
+	slices.SortStableFunc(rivals, byFallingEvidence)
+	for i, rival := range rivals {
+		if i == 0 || promising(rival, slices.MinFunc(rivals[:i], byFallingEvidence), p) {
+			if rival, err = rival.improve(ctx, thorough); err == nil {
+				rivals[i], err = rival.lookAhead(ctx)
+			}
+			if err != nil {
+				return nil, err
+			}
 		}
-		if results == nil || next.evidence() > p.evidence() {
-			p = next
-		}
-		results = append(results, next)
 		task.Advance(1)
 	}
-	slices.SortStableFunc(results, func(a, b partition) int { return cmp.Compare(b.evidence(), a.evidence()) })
-	return results, nil
+	slices.SortStableFunc(rivals, byFallingEvidence)
+	return rivals, nil
 }
 
-func promising(next, best partition) bool {
+// promising reports whether a rival is close to the best, or has merged clusters that the best and
+// their common origin keep apart.
+func promising(rival, best, origin partition) bool {
 	const within = 10 // in log evidence
-	return next.evidence() > best.evidence()-within || len(next.clusters) < len(best.clusters)
+	return rival.evidence() > best.evidence()-within || len(rival.clusters) < min(len(best.clusters), len(origin.clusters))
 }
 
 func (p partition) reshapeAndMerge(ctx context.Context, shape Shape) (partition, error) {
@@ -175,11 +180,11 @@ func (p partition) grow(ctx context.Context, larger sample) (partition, error) {
 // search improves the clusters on ever larger samples. It returns the best partition, and the best
 // of each shape on the largest sample on which shapes were compared.
 func (p partition) search(ctx context.Context, all sample, shapes []Shape) (best partition, rivals []partition, err error) {
-	if p, err = p.shake(ctx); err != nil {
-		return p, nil, err
-	}
 	for {
-		if rivals, err = p.tryShapes(ctx, shapes); err != nil {
+		if rivals, err = p.tryShapes(ctx, shapes); err == nil && p.sample.size() <= startRows {
+			rivals[0], err = rivals[0].shake(ctx)
+		}
+		if err != nil {
 			return p, nil, err
 		}
 		switch p = rivals[0]; p.sample.size() {

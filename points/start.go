@@ -127,7 +127,7 @@ func (c candidates) start(ctx context.Context, variances []float64, tempering fl
 		s.partition, err = s.prune(ctx)
 	}
 	if err == nil && options.searches() {
-		s.partition, err = s.improve(ctx, thorough)
+		s.partition, err = s.improve(ctx, opening)
 	}
 	return s, err
 }
