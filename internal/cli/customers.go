@@ -18,7 +18,8 @@ import (
 
 func customersCommand() *cobra.Command {
 	return newGroup("customers", "Forecast what customers will do, and what contacts cause",
-		customersFitCommand(), customersForecastCommand(), customersEvaluateCommand(), customersEffectsCommand(), customersFeaturesCommand())
+		customersFitCommand(), customersForecastCommand(), customersEvaluateCommand(), customersEffectsCommand(), customersFeaturesCommand(),
+		customersPlanCommand(), customersAssignCommand(), customersCompareCommand(), customersControlCommand(), customersLiftCommand())
 }
 
 // readModelAndEvents reads the arguments MODEL and EVENTS. Without --timezone, the log is read in the model's.

@@ -50,5 +50,5 @@ Repeat the fit:   habitcast customers fit %s --stimuli email,catalog,sms -o %s
 And the forecast: habitcast customers forecast %[11]s %[10]s --horizon %[4]dw -o %[12]s
 `, report.Count(log.Len()), report.Count(shoppers), weeks, horizonWeeks, report.Number(purchases.Count), report.Number(purchases.CountLow),
 		report.Number(purchases.CountHigh), report.Number(shop.Purchases-before), pagePath, input, modelPath, output)
-	return err
+	return cmp.Or(err, planDemo(j, model, log, modelPath, input))
 }

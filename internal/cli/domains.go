@@ -4,7 +4,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/habitcast/habitcast/customers"
+	"github.com/habitcast/habitcast/customers/plan"
 	"github.com/habitcast/habitcast/points"
+	"github.com/habitcast/habitcast/roads"
 	"github.com/habitcast/habitcast/sequences"
 )
 
@@ -12,7 +14,7 @@ import (
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		customersCommand(),
-		newGroup("roads", "Travel times on roads, from GPS traces", roadsMatchCommand(), roadsLinksCommand()),
+		roadsCommand(),
 		sequencesCommand(),
 		pointsCommand(),
 		weightsCommand(),
@@ -26,6 +28,7 @@ func demos() map[string]demo {
 	return map[string]demo{
 		"customers": customersDemo,
 		"points":    pointsDemo,
+		"roads":     roadsDemo,
 		"sequences": sequencesDemo,
 	}
 }
@@ -34,8 +37,10 @@ func demos() map[string]demo {
 func inspectors() map[string]inspector {
 	return map[string]inspector{
 		customers.FileKind:  inspectWith(customers.Load, (*customers.Model).Summary),
+		plan.FileKind:       inspectWith(plan.Load, (*plan.Plan).Summary),
 		points.ClustersKind: inspectWith(points.Load, describeClusters),
 		points.DensityKind:  inspectWith(points.LoadDensity, (*points.Density).Summary),
+		roads.Kind:          inspectWith(roads.Load, (*roads.Model).Summary),
 		sequences.FileKind:  inspectWith(sequences.Load, (*sequences.Model).Summary),
 	}
 }

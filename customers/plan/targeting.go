@@ -1,0 +1,177 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/habitcast/habitcast/internal/budget"
+	"github.com/habitcast/habitcast/internal/vec"
+)
+
+// targeting is the policy of the segment planner: a number of contacts for each micro-segment.
+type targeting struct {
+	Trees forest
+	// Targets holds, by period and micro-segment, how many get each channel, and last how many get none.
+	Targets [][][]float64
+}
+
+// members lists the people in each micro-segment, in random order.
+func (t *targeting) members(r *rules, a *audience) [][]int {
+	members, f := make([][]int, len(t.Trees.Leaves)), newFeatures(len(a.panel.Events()))
+	for i, p := range a.people {
+		f.observe(a.panel, p.customer, a.period*r.Days)
+		leaf := t.Trees.leafOf(p.segment, f)
+		members[leaf] = append(members[leaf], i)
+	}
+	random := rand.New(rand.NewPCG(r.Seed, 2+uint64(a.period)))
+	for _, list := range members {
+		random.Shuffle(len(list), func(i, j int) { list[i], list[j] = list[j], list[i] })
+	}
+	return members
+}
+
+// decide comes as near to the targets as the budgets and the customers who are really there allow.
+func (t *targeting) decide(ctx context.Context, r *rules, a *audience) (*decision, error) {
+	var groups [][]budget.Group
+	for period := a.period; period < r.periods(); period++ {
+		targets, classes := t.bySegment(r, period)
+		if period == a.period {
+			classes = classesOf(r, a)
+		}
+		groups = append(groups, earmark(classes, targets, r.Terms.Tariffs[period]))
+	}
+	d, err := newDecision(ctx, r.problem(a, groups), a)
+	if err != nil {
+		return nil, err
+	}
+	s := spill{t, a, d.choices, t.members(r, a)}
+	for segment, root := range t.Trees.Roots {
+		s.fill(t.Trees.Nodes[root], d.quota(a, segment))
+	}
+	return d, nil
+}
+
+// bySegment sums a period's targets, and its expected customers, by strategic segment.
+func (t *targeting) bySegment(r *rules, period int) (targets [][]float64, classes []budget.Group) {
+	for segment, root := range t.Trees.Roots {
+		sums := make([]float64, len(r.Channels)+1)
+		for _, actions := range t.Targets[period][t.Trees.Nodes[root].First:t.Trees.Nodes[root].End] {
+			vec.Axpy(sums, 1, actions)
+		}
+		targets = append(targets, sums[:len(r.Channels)])
+		classes = append(classes, budget.Group{Segment: segment, Size: vec.Sum(sums), Blocked: r.Unproven})
+	}
+	return targets, classes
+}
+
+// classesOf groups people by segment and blocked channels alone.
+func classesOf(r *rules, a *audience) []budget.Group {
+	people, none := make([]budget.Group, len(a.people)), make([]float64, len(r.Channels))
+	for i, p := range a.people {
+		people[i] = budget.Group{Segment: p.segment, Size: a.weight, Gains: none, Blocked: p.blocked}
+	}
+	return mergeGroups(people, 0)
+}
+
+// earmark splits classes into a group for each channel, of its target's size and with a gain that
+// only that channel brings, and a group of the rest. The best allocation of those is the targets.
+func earmark(classes []budget.Group, targets [][]float64, tariffs []budget.Tariff) (groups []budget.Group) {
+	for _, class := range classes {
+		shares := make([]float64, len(tariffs))
+		for channel := range shares {
+			open := 0.0
+			for _, other := range classes {
+				if other.Segment == class.Segment && !other.Blocked.Has(channel) {
+					open += other.Size
+				}
+			}
+			if open > 0 && !class.Blocked.Has(channel) {
+				shares[channel] = targets[class.Segment][channel] / open
+			}
+		}
+		taken := vec.Sum(shares)
+		for channel, tariff := range tariffs {
+			g := class
+			g.Size, g.Gains = class.Size*shares[channel]/max(taken, 1), reluctance(tariffs)
+			g.Gains[channel] = cmp.Or(2*tariff[len(tariff)-1].Cost, 1)
+			groups = append(groups, g)
+		}
+		class.Size, class.Gains = class.Size*max(0, 1-taken), reluctance(tariffs)
+		groups = append(groups, class)
+	}
+	return groups
+}
+
+// reluctance is gains that keep free channels from being sent beyond their targets.
+func reluctance(tariffs []budget.Tariff) []float64 {
+	gains := make([]float64, len(tariffs))
+	for channel, tariff := range tariffs {
+		if tariff[0].Cost == 0 {
+			gains[channel] = -1
+		}
+	}
+	return gains
+}
+
+// spill hands out contacts by micro-segment.
+type spill struct {
+	*targeting
+	audience *audience
+	choices  []int
+	members  [][]int
+}
+
+// fill shares a strategic segment's quota among its leaves. What a leaf has no customers for goes to
+// its sibling, then to its cousins, and so on up the tree.
+func (s spill) fill(root node, quota []float64) {
+	left := make([][]int, len(quota))
+	for channel, count := range quota {
+		var targets []float64
+		for _, actions := range s.Targets[s.audience.period][root.First:root.End] {
+			targets = append(targets, actions[channel])
+		}
+		left[channel] = apportion(int(count), targets)
+	}
+	for height := range MaxDepth + 1 {
+		for channel := range left {
+			for i, count := range left[channel] {
+				within := node{First: root.First + i, End: root.First + i + 1}
+				if path := s.Trees.Leaves[root.First+i].Path; height > 0 && height <= len(path) {
+					within = s.Trees.Nodes[path[len(path)-height]]
+				}
+				left[channel][i] = s.take(within, channel, count)
+			}
+		}
+	}
+}
+
+// take contacts up to count people under a node, and returns how many it did not find.
+func (s spill) take(within node, channel, count int) int {
+	for _, members := range s.members[within.First:within.End] {
+		for _, person := range members {
+			if count == 0 {
+				return 0
+			}
+			if s.choices[person] == noContact && !s.audience.people[person].blocked.Has(channel) {
+				s.choices[person], count = channel, count-1
+			}
+		}
+	}
+	return count
+}
+
+// apportion divides a whole number in proportion to weights, or evenly if they are all zero.
+func apportion(total int, weights []float64) []int {
+	if vec.Sum(weights) <= 0 {
+		weights = ones(len(weights))
+	}
+	parts, sum, soFar, given := make([]int, len(weights)), vec.Sum(weights), 0.0, 0
+	for i, weight := range weights {
+		soFar += weight
+		parts[i] = int(math.Round(float64(total)*soFar/sum)) - given
+		given += parts[i]
+	}
+	return parts
+}
