@@ -37,21 +37,13 @@ func (a *alternation) happening() (responses []int) {
 	return responses
 }
 
-func (a *alternation) courses(responses []int) []course {
-	all, some := courses(a.models, a.design.period), make([]course, len(responses))
-	for i, response := range responses {
-		some[i] = all[response]
-	}
-	return some
-}
-
-func (a *alternation) refitPriors(ctx context.Context, responses []int) error {
-	gathered, err := a.priors.gather(ctx, a.design, a.courses(responses))
+func (a *alternation) refitPriors(ctx context.Context) error {
+	gathered, err := a.priors.gather(ctx, a.design, courses(a.models, a.design.period))
 	if err != nil {
 		return err
 	}
-	for i, response := range responses {
-		result, err := a.priors.solve(ctx, gathered[i], a.grids[response])
+	for _, response := range a.happening() {
+		result, err := a.priors.solve(ctx, gathered[response], a.grids[response])
 		if err != nil {
 			return err
 		}
@@ -118,12 +110,10 @@ func (a *alternation) round(ctx context.Context, wanted []windowFit) error {
 	if err := a.refitWindows(ctx, a.loss(), wanted, roughTolerance); err != nil {
 		return err
 	}
-	responses := make([]int, len(wanted))
-	for i := range wanted {
-		responses[i] = wanted[i].response
-		wanted[i].penalty, wanted[i].relative = a.fits[responses[i]].Penalty, false
+	for i, w := range wanted {
+		wanted[i].penalty, wanted[i].relative = a.fits[w.response].Penalty, false
 	}
-	return a.refitPriors(ctx, responses)
+	return a.refitPriors(ctx)
 }
 
 // withoutWindows is the factors that hold every weight at zero.

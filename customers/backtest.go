@@ -65,6 +65,9 @@ func (c chooser) choose(ctx context.Context) ([]candidate, error) {
 	if err := c.walkPenalties(ctx, chosen, c.space.factors(basic)); err != nil {
 		return nil, err
 	}
+	if err := c.offerListening(ctx, chosen); err != nil {
+		return nil, err
+	}
 	for _, optional := range []func(column) bool{column.isAttribute, column.isProduct} {
 		if err := c.offer(ctx, chosen, optional); err != nil {
 			return nil, err
@@ -83,7 +86,7 @@ func (c chooser) choose(ctx context.Context) ([]candidate, error) {
 
 // startWithoutWindows fits own rates and leaving alone, and chooses the calendar from that.
 func (c chooser) startWithoutWindows(ctx context.Context) ([]candidate, error) {
-	if err := c.refitPriors(ctx, c.happening()); err != nil {
+	if err := c.refitPriors(ctx); err != nil {
 		return nil, err
 	}
 	chosen, err := c.backtest(ctx)
@@ -94,7 +97,7 @@ func (c chooser) startWithoutWindows(ctx context.Context) ([]candidate, error) {
 		return nil, err
 	}
 	if c.hasCalendar() {
-		if err := c.refitPriors(ctx, c.happening()); err != nil {
+		if err := c.refitPriors(ctx); err != nil {
 			return nil, err
 		}
 		if chosen, err = c.backtest(ctx); err != nil {
@@ -150,7 +153,28 @@ func (c chooser) offer(ctx context.Context, chosen []candidate, optional func(co
 		}
 		wanted = append(wanted, w)
 	}
-	// Each round moves some of what own rates held into the new columns.
+	return c.keepIfBetter(ctx, chosen, wanted)
+}
+
+// offerListening lets customers leave all responses at once, and keeps that for each response whose forecast it improves.
+func (c chooser) offerListening(ctx context.Context, chosen []candidate) error {
+	if len(c.happening()) < 2 {
+		return nil
+	}
+	c.resume(chosen)
+	var wanted []windowFit
+	for _, response := range c.happening() {
+		c.models[response].Listens = true
+		wanted = append(wanted, windowFit{response, chosen[response].factors, chosen[response].penalty, false})
+	}
+	if err := c.refitPriors(ctx); err != nil {
+		return err
+	}
+	return c.keepIfBetter(ctx, chosen, wanted)
+}
+
+func (c chooser) keepIfBetter(ctx context.Context, chosen []candidate, wanted []windowFit) error {
+	// It takes more than one round for the prior and the weights to settle who explains what.
 	if err := c.round(ctx, wanted); err != nil {
 		return err
 	}
@@ -158,7 +182,7 @@ func (c chooser) offer(ctx context.Context, chosen []candidate, optional func(co
 	if err != nil {
 		return err
 	}
-	const leastGain = 3 // nats; more than the extra rounds alone can bring
+	const leastGain = 3 // nats; more than the extra rounds alone tend to bring
 	for _, w := range wanted {
 		if tried[w.response].loss < chosen[w.response].loss-leastGain {
 			chosen[w.response] = tried[w.response]

@@ -14,6 +14,8 @@ type block struct {
 	// Firsts are responses that were known by the start of their customer's first row, and point to it.
 	Firsts []response
 	Stays  []stay
+	// silences caches posterior.silence for each stay and response, as of the last call of listen.
+	silences [][fates]float32
 }
 
 // response is an event to be predicted from the state of its row.

@@ -69,10 +69,10 @@ func (p *parameters) refitForCauses(ctx context.Context, source shard.Source[[]h
 		// With no L1 factors, the penalty is only the unit of the tolerance: about one standard error.
 		wanted = append(wanted, windowFit{response, make([]float64, len(columns)), 0.1 / math.Sqrt(loss.occasions[response]), false})
 	}
-	rounds, tolerance := int(knob("erounds", 3)), 0.01
-	for round := range rounds {
-		if round > 0 && p.Kind == Full {
-			if err := a.refitPriors(ctx, a.happening()); err != nil {
+	const rounds, tolerance = 3, 0.01
+	for range rounds {
+		if p.Kind == Full {
+			if err := a.refitPriors(ctx); err != nil {
 				return nil, err
 			}
 		}

@@ -14,7 +14,9 @@ type filter struct {
 	active   []float64 // the probability of each basis and hazard together with still being active
 	count    float64   // occasions so far
 	expected float64   // at an own rate of 1, so far
-	scratch  []float64
+	// others counts the occasions of other responses over the days so far.
+	others, days float64
+	scratch      []float64
 
 	// These summarise the belief. Until the next update, the mean own rate is taken to fall as
 	// mean / (1 + doubt × expected count + hazard × days), which is exact for one gamma and no leaving.
@@ -27,7 +29,7 @@ func newFilter(p *prior) *filter {
 
 func (f *filter) reset() {
 	copy(f.active, f.Weights)
-	f.count, f.expected = 0, 0
+	f.count, f.expected, f.others, f.days = 0, 0, 0, 0
 	f.summarise(0)
 }
 
@@ -35,15 +37,20 @@ func (f *filter) ownRate(expected, days float64) float64 {
 	return f.mean / (1 + f.doubt*expected + f.hazard*days)
 }
 
-// update takes in some days of silence, in which a count was expected, and then some occasions.
-func (f *filter) update(days, expected, occasions float64) {
+// update takes in some days of silence, in which a count was expected, and then some occasions of
+// this response and perhaps one of another. Of other responses it knows only the customer's mean
+// rate so far, and it trusts that by half, as they may come in bursts.
+func (f *filter) update(days, expected, occasions float64, other bool) {
+	const trust, priorDays = 0.5, 7
+	othersSilence := -trust * f.others * days / (priorDays + f.days + days/2)
+	f.others, f.days = f.others+indicator(other), f.days+days
 	silences, stays := f.scratch[:len(f.Bases)], f.scratch[len(f.Bases):]
 	for b, basis := range f.Bases {
 		silences[b] = 1 + expected/(basis.Decay+f.expected)
 	}
 	vec.Log(silences, silences)
 	for b, basis := range f.Bases {
-		silences[b] = max(-(basis.Shape+f.count)*silences[b], leastExponent)
+		silences[b] = max(othersSilence-(basis.Shape+f.count)*silences[b], leastExponent)
 	}
 	for h, hazard := range f.Hazards {
 		stays[h] = -hazard * days
@@ -63,7 +70,7 @@ func (f *filter) update(days, expected, occasions float64) {
 			f.active[b*len(stays)+h] = active * stays[h] * likelihood
 		}
 	}
-	if f.count += occasions; occasions > 0 {
+	if f.count += occasions; occasions > 0 || other {
 		left = 0
 	}
 	f.summarise(left)
@@ -111,7 +118,7 @@ func (t *tracer) predict(piece func(row int, from, to, rate float64), hit func(r
 		rate := t.rate(row)
 		for from, end := float64(t.block.Starts[row])/day, float64(t.rowEnd(row))/day; from < end; {
 			if days >= predictionDays {
-				t.filter.update(days, expected, 0)
+				t.filter.update(days, expected, 0, false)
 				days, expected = 0, 0
 			}
 			to := min(end, from+predictionDays)
@@ -119,15 +126,17 @@ func (t *tracer) predict(piece func(row int, from, to, rate float64), hit func(r
 			piece(row, from, to, t.RowsPerOccasion*rate*t.filter.ownRate(expected+more/2, days+(to-from)/2))
 			from, days, expected = to, days+to-from, expected+more
 		}
-		rows := 0.0
+		rows, other := 0.0, false
 		for ; len(responses) > 0 && int(responses[0].Row) == row; responses = responses[1:] {
-			if int(responses[0].Kind) == t.Response {
-				rows++
-				hit(row, t.lastDay(row), t.RowsPerOccasion*rate*t.filter.ownRate(expected, days))
+			if int(responses[0].Kind) != t.Response {
+				other = t.Listens
+				continue
 			}
+			rows++
+			hit(row, t.lastDay(row), t.RowsPerOccasion*rate*t.filter.ownRate(expected, days))
 		}
-		if rows > 0 {
-			t.filter.update(days, expected, rows/t.RowsPerOccasion)
+		if rows > 0 || other {
+			t.filter.update(days, expected, rows/t.RowsPerOccasion, other)
 			days, expected = 0, 0
 		}
 	}

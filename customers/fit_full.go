@@ -46,7 +46,8 @@ func (t *training) fitWhole(ctx context.Context, whole *design, chosen []candida
 	for response, c := range chosen {
 		if models[response] = constantModel(response, whole); c.model.Prior != nil {
 			models[response].Weights, models[response].Intercept = c.model.Weights, c.model.Intercept
-			models[response].Calendar = c.model.Calendar
+			models[response].Listens = c.model.Listens
+			models[response].Calendar, models[response].Prior = c.model.Calendar, c.model.Prior
 		}
 	}
 	a := newAlternation(whole, models, progress.Start(ctx, "fitting rates", 0))
@@ -56,7 +57,7 @@ func (t *training) fitWhole(ctx context.Context, whole *design, chosen []candida
 		wanted = append(wanted, windowFit{response: response, factors: c.factors, penalty: c.penalty})
 		a.fits[response].Hessian = c.hessian
 	}
-	if err := a.refitPriors(ctx, a.happening()); err != nil {
+	if err := a.refitPriors(ctx); err != nil {
 		return nil, err
 	}
 	for range wholeRounds {

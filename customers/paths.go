@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/habitcast/habitcast/internal/vec"
 )
 
 // marks is the number of equal steps at which a customer's quiet path is recorded.
@@ -80,7 +82,7 @@ type sampler struct {
 // line is what a sampler holds of one response.
 type line struct {
 	quiet  quietPath
-	shifts [2]float64 // of the two even sequences
+	shifts [3]float64 // of the even sequences
 	// These describe the current path.
 	quietCount    float64 // what the quiet path expects of it
 	firstPatience float64
@@ -98,7 +100,10 @@ func (s *sampler) prepare(user string, traits []traits) {
 	for response := range s.threads {
 		t, l := &s.threads[response], &s.lines[response]
 		s.reseed(response, -1)
-		l.shifts = [2]float64{t.random.Float64(), t.random.Float64()}
+		if l.shifts = [3]float64{t.random.Float64(), t.random.Float64(), t.random.Float64()}; response > 0 {
+			// Customers leave all responses at once, so these draws are shared.
+			l.shifts[prospectDraw], l.shifts[leavingDraw] = s.lines[0].shifts[prospectDraw], s.lines[0].shifts[leavingDraw]
+		}
 		l.quiet.start, l.quiet.step = s.start, (s.end-s.start)/marks
 		t.ownRate, t.leaves, t.patience = 1, math.Inf(1), math.Inf(1)
 	}
@@ -121,12 +126,19 @@ func (s *sampler) reseed(response, path int) {
 	s.threads[response].source.Seed(scrambler.Uint64(), scrambler.Uint64())
 }
 
-// Multiples of these, modulo 1, cover the unit square evenly however many are taken.
-var evenSteps = [2]float64{0.7548776662466927, 0.5698402909980532}
+// The draws that matter most come from multiples of evenSteps, modulo 1, which cover the unit cube
+// evenly however many are taken.
+const (
+	prospectDraw = iota
+	patienceDraw
+	leavingDraw
+)
+
+var evenSteps = [3]float64{0.8191725133961645, 0.6710436067037893, 0.5497004779019703}
 
 func (l *line) even(which, path int) float64 {
-	_, fraction := math.Modf(l.shifts[which] + float64(path)*evenSteps[which])
-	return fraction
+	value := l.shifts[which] + float64(path)*evenSteps[which]
+	return value - math.Floor(value)
 }
 
 // deal draws what is unknown of the customer for one path. It reports whether anything can happen
@@ -136,21 +148,22 @@ func (s *sampler) deal(path int) (eventful bool) {
 	for response := range s.threads {
 		t, l, traits := &s.threads[response], &s.lines[response], &s.traits[response]
 		t.ownRate, t.leaves, t.expected, l.quietCount = 0, math.Inf(1), 0, 0
-		l.firstPatience = -math.Log1p(-l.even(1, path))
-		t.patience = l.firstPatience
-		p, active := pick(traits.prospects, l.even(0, path), func(p prospect) float64 { return p.chance })
+		t.patience = math.Inf(1)
+		p, active := pick(traits.prospects, l.even(prospectDraw, path), func(p prospect) float64 { return p.chance })
 		if !active {
 			continue
 		}
 		s.reseed(response, path)
+		l.firstPatience = -math.Log(1 - l.even(patienceDraw, path))
+		t.patience = l.firstPatience
 		if t.ownRate = 1; !math.IsInf(p.rate.Shape, 1) {
 			t.ownRate = distuv.Gamma{Alpha: p.rate.Shape, Beta: p.rate.Decay, Src: &t.source}.Rand()
 		}
 		if doubt := s.doubts[response]; doubt > 0 {
-			t.ownRate *= math.Exp(doubt * (t.random.NormFloat64() - doubt/2))
+			t.ownRate *= vec.ExpOne(doubt * (t.random.NormFloat64() - doubt/2))
 		}
 		if p.hazard > 0 {
-			t.leaves = s.start + t.random.ExpFloat64()/p.hazard
+			t.leaves = s.start - math.Log(1-l.even(leavingDraw, path))/p.hazard
 		}
 		t.level = traits.level.draw(t.random)
 		count, bound := l.quiet.at(t.leaves)

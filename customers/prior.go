@@ -81,6 +81,8 @@ type evidence struct {
 	Tenure, Silence float64 // days up to the last response, and since
 	// Expected is the count that the model expects at an own rate of 1, up to the end of each fate.
 	Expected [fates]float64
+	// Others is the log-likelihood of the customer's silence in the other responses, under each fate.
+	Others [fates]float64
 }
 
 // posterior weighs a prior by one customer's evidence at a time.
@@ -137,7 +139,7 @@ func (p *posterior) observe(e evidence) {
 	for b, constant := range p.countConstants(e.Count) {
 		row, power := fatesOf(p.counts, b), p.Bases[b].Shape+e.Count
 		for fate := range row {
-			row[fate] = constant - power*row[fate]
+			row[fate] = constant - power*row[fate] + e.Others[fate]
 		}
 		if row[0] > top {
 			top = row[0]
@@ -163,6 +165,21 @@ func (p *posterior) observe(e evidence) {
 			row[fate] -= row[fate+1]
 		}
 	}
+}
+
+// silence returns the log-likelihood of a customer's silence under each fate, relative to the first.
+func (p *posterior) silence(e evidence) (likelihoods [fates]float64) {
+	e.Others = [fates]float64{}
+	p.observe(e)
+	for b := range p.Bases {
+		weight := vec.Sum(p.Weights[b*len(p.Hazards):][:len(p.Hazards)])
+		for fate, likelihood := range fatesOf(p.counts, b) {
+			likelihoods[fate] += weight * likelihood
+		}
+	}
+	vec.Log(likelihoods[:], likelihoods[:])
+	vec.Shift(likelihoods[:], likelihoods[:], -likelihoods[0])
+	return likelihoods
 }
 
 // belief is what the regression needs of a posterior.

@@ -3,7 +3,6 @@ package customers
 import (
 	"context"
 
-	"github.com/habitcast/habitcast/internal/lasso"
 	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/internal/vec"
 	"github.com/habitcast/habitcast/mixture"
@@ -16,7 +15,7 @@ const (
 	priorCustomers = 30_000
 )
 
-// evidencePass gathers, for each course, the evidence of the customers in a sample of the blocks.
+// evidencePass listens to the blocks, and gathers for each response the evidence of a sample of the customers.
 type evidencePass struct {
 	During  period
 	Courses []course
@@ -25,10 +24,20 @@ type evidencePass struct {
 
 // Run implements shard.Pass.
 func (p evidencePass) Run(_ context.Context, blocks []*block) ([][]evidence, error) {
-	gathered := make([][]evidence, len(p.Courses))
-	traceAll(lasso.Sampled(blocks, p.Stride), p.Courses, p.During, func(course int, t *tracer) {
-		gathered[course] = append(gathered[course], t.evidence)
-	})
+	gathered, batches := make([][]evidence, len(p.Courses)), newTraceBatches(p.Courses, p.During)
+	for i, block := range blocks {
+		sampled := i%p.Stride == 0
+		if sampled || anyListens(batches) {
+			listen(block, batches, len(p.Courses))
+		}
+		for response := 0; sampled && response < len(gathered); response++ {
+			t := tracerOf(batches, response)
+			for stay := range block.Stays {
+				t.trace(stay)
+				gathered[response] = append(gathered[response], t.evidence)
+			}
+		}
+	}
 	return gathered, nil
 }
 

@@ -45,7 +45,7 @@ type ResponseSummary struct {
 	Amount *Convergence `json:"amount,omitempty"`
 	// GridGap certifies the mixture over own rates and leaving; see package mixture.
 	GridGap float64 `json:"grid_gap"`
-	// Extras names what was kept of the calendar's terms, attributes and synergy.
+	// Extras names what was kept of shared leaving, the calendar's terms, attributes and synergy.
 	Extras       []string     `json:"extras"`
 	Groups       int          `json:"groups"`
 	Independence Independence `json:"independence"`
@@ -78,6 +78,9 @@ func (m *Model) Summary() Summary {
 
 func (m *responseModel) extras(columns []column) []string {
 	extras := []string{}
+	if m.Listens {
+		extras = append(extras, "shared leaving")
+	}
 	for _, t := range m.Calendar.Terms {
 		extras = append(extras, string(t))
 	}

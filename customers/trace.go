@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/habitcast/habitcast/internal/lasso"
 	"github.com/habitcast/habitcast/internal/vec"
 )
 
@@ -15,6 +14,9 @@ type intensity struct {
 	Weights   []float64
 	Intercept float64
 	Prior     *prior // nil if all customers are alike and nobody leaves
+	// Listens says that customers leave this response together with all others. One who has stopped
+	// visiting too is then far likelier to have left than one who has only stopped buying.
+	Listens bool
 	// RowsPerOccasion is the mean number of rows that one occasion leaves in the log.
 	RowsPerOccasion float64
 }
@@ -55,48 +57,6 @@ func newTracer(c course, during period) *tracer {
 	return t
 }
 
-// traceBatch follows up to vec.Lanes courses through the same blocks, with one sweep of the kernels.
-type traceBatch struct {
-	*lasso.Batch
-	tracers []*tracer
-	rates   vec.Matrix
-}
-
-func newTraceBatches(courses []course, during period) (batches []*traceBatch) {
-	for group := range slices.Chunk(courses, vec.Lanes) {
-		batch, weights := &traceBatch{}, make([][]float64, len(group))
-		for lane, c := range group {
-			weights[lane], batch.tracers = c.Weights, append(batch.tracers, newTracer(c, during))
-		}
-		batch.Batch = lasso.NewBatch(weights)
-		batches = append(batches, batch)
-	}
-	return batches
-}
-
-func (b *traceBatch) load(block *block) {
-	b.rates = b.Rates(&block.Steps)
-	for lane, t := range b.tracers {
-		t.block, t.rates, t.lane = block, b.rates, lane
-	}
-}
-
-// traceAll traces every customer under every course. visit is given the index of each.
-func traceAll(blocks []*block, courses []course, during period, visit func(course int, t *tracer)) {
-	batches := newTraceBatches(courses, during)
-	for _, block := range blocks {
-		for i, batch := range batches {
-			batch.load(block)
-			for lane, t := range batch.tracers {
-				for stay := range block.Stays {
-					t.trace(stay)
-					visit(i*vec.Lanes+lane, t)
-				}
-			}
-		}
-	}
-}
-
 func (t *tracer) rate(row int) float64 { return t.base * t.rates.Data[row*t.rates.Cols+t.lane] }
 
 func (t *tracer) rowEnd(row int) int32 {
@@ -111,6 +71,20 @@ func (t *tracer) lastDay(row int) int { return int(t.rowEnd(row)-1) / day }
 
 // trace gathers the evidence of one stay of the block.
 func (t *tracer) trace(stay int) {
+	t.traceSince(stay, t.Listens)
+	if !t.Listens {
+		return
+	}
+	responses := len(t.block.silences) / len(t.block.Stays)
+	for response, silence := range t.block.silences[stay*responses:][:responses] {
+		for fate := 0; fate < fates && response != t.Response; fate++ {
+			t.evidence.Others[fate] += float64(silence[fate])
+		}
+	}
+}
+
+// traceSince takes the silence to start at the last response of any type, or else of the course's.
+func (t *tracer) traceSince(stay int, anyType bool) {
 	t.stay, t.first, t.last = stay, int(t.block.before(stay).Rows), int(t.block.Stays[stay].Rows)-1
 	starts := t.block.Starts[t.first : t.last+1]
 	t.before = slices.Grow(t.before[:0], len(starts))[:len(starts)]
@@ -126,11 +100,11 @@ func (t *tracer) trace(stay int) {
 	rows, row, silentFrom := 0, t.first, starts[0]
 	for _, r := range t.block.responses(stay) {
 		if int(r.Kind) == t.Response {
-			rows, row = rows+1, int(r.Row)
+			rows++
+		} else if !anyType {
+			continue
 		}
-	}
-	if rows > 0 {
-		silentFrom = t.rowEnd(row)
+		row, silentFrom = int(r.Row), t.rowEnd(int(r.Row))
 	}
 	silence := float64(t.end - silentFrom)
 	t.evidence = evidence{Count: float64(rows) / t.RowsPerOccasion, Tenure: float64(silentFrom-starts[0]) / day, Silence: silence / day}
@@ -193,10 +167,6 @@ func (t *tracer) eachResponse(visit func(row, day int)) {
 			visit(int(r.Row), t.lastDay(int(r.Row)))
 		}
 	}
-}
-
-func tracerOf(batches []*traceBatch, course int) *tracer {
-	return batches[course/vec.Lanes].tracers[course%vec.Lanes]
 }
 
 func (t *tracer) user() string { return t.block.Stays[t.stay].User }

@@ -73,9 +73,7 @@ func (c cohort) eachCustomer(responses []responseModel, visit func(h history, tr
 	}
 	spenders := spendingBatches(responses)
 	for _, block := range c.Blocks {
-		for _, batch := range batches {
-			batch.load(block)
-		}
+		listen(block, batches, len(responses))
 		spendings := spenders.of(block)
 		for index, stay := range block.Stays {
 			if err := visitNew(int(stay.Customer)); err != nil {
