@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/habitcast/habitcast/table"
 )
 
 // ArrivalScore says how well the times of whole trips were predicted from their routes and departures.
@@ -84,4 +86,18 @@ func (s ArrivalScore) Interval(claimed float64) Coverage {
 		}
 	}
 	return Coverage{}
+}
+
+// ArrivalTable returns the columns group, trips, inside_50, inside_80, inside_90, mean_absolute_error
+// and pinball, for all, short and long trips.
+func (e *Evaluation) ArrivalTable() *table.Table {
+	result := table.New(table.Texts("group", []string{"all", "short", "long"}), table.Wholes("trips", []int{e.Arrivals[0].Trips, e.Arrivals[1].Trips, e.Arrivals[2].Trips}))
+	for column, name := range []string{"inside_50", "inside_80", "inside_90", "mean_absolute_error", "pinball"} {
+		values := make([]float64, len(e.Arrivals))
+		for i, s := range e.Arrivals {
+			values[i] = rounded([]float64{s.Interval(0.5).Covered, s.Interval(0.8).Covered, s.Interval(0.9).Covered, s.MedianError, s.Pinball}[column])
+		}
+		result.Columns = append(result.Columns, table.Numbers(name, values))
+	}
+	return result
 }

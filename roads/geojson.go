@@ -23,35 +23,45 @@ func (m *Model) WriteLinksGeoJSON(ctx context.Context, w io.Writer, export *tabl
 	})
 }
 
-// WriteRoutesGeoJSON writes the rows of [Model.RouteTable] as a collection of lines (RFC 7946). A query
-// without an answer has no geometry.
-func (m *Model) WriteRoutesGeoJSON(ctx context.Context, w io.Writer, replies []Reply) error {
-	rows, err := m.RouteTable(replies)
-	if err != nil {
-		return err
-	}
+// WriteRoutesGeoJSON writes replies and their [Model.RouteTable] as a collection of lines (RFC 7946). A
+// query without an answer has no geometry.
+func (m *Model) WriteRoutesGeoJSON(ctx context.Context, w io.Writer, replies []Reply, rows *table.Table) error {
 	listed := routeRows(replies)
-	columns := slices.DeleteFunc(rows.Columns, func(c table.Column) bool { return c.Name == "geometry" })
+	columns := slices.DeleteFunc(slices.Clone(rows.Columns), func(c table.Column) bool { return c.Name == "geometry" })
 	return writeGeoJSON(ctx, w, columns, func(row int) []network.Point {
 		if listed[row].Err != nil {
 			return nil
 		}
-		return m.Line(listed[row].Answer.Routes[listed[row].index])
+		return m.Line(listed[row].route())
 	})
 }
 
-// LineString is a line in the form of GeoJSON.
-type LineString struct {
+// RouteRecords returns each row of the replies' [Model.RouteTable] in a form for JSON, with the links as
+// a list and the geometry as in GeoJSON.
+func (m *Model) RouteRecords(replies []Reply, rows *table.Table) (records []map[string]any) {
+	for i, row := range routeRows(replies) {
+		record := map[string]any{}
+		fillRecord(record, rows.Columns, i)
+		if row.Err == nil {
+			record["links"], record["geometry"] = m.LinkIDs(row.route()), newLineString(m.Line(row.route()))
+			record["exact"] = row.exact()
+		}
+		records = append(records, record)
+	}
+	return records
+}
+
+type lineString struct {
 	Type        string       `json:"type"`
 	Coordinates [][2]float64 `json:"coordinates"`
 }
 
-// NewLineString returns nil for no points.
-func NewLineString(points []network.Point) *LineString {
+// newLineString returns nil for no points.
+func newLineString(points []network.Point) *lineString {
 	if len(points) == 0 {
 		return nil
 	}
-	line := &LineString{"LineString", make([][2]float64, len(points))}
+	line := &lineString{"LineString", make([][2]float64, len(points))}
 	for i, point := range points {
 		line.Coordinates[i] = [2]float64{degrees(point.Lon), degrees(point.Lat)}
 	}
@@ -61,25 +71,29 @@ func NewLineString(points []network.Point) *LineString {
 func writeGeoJSON(ctx context.Context, w io.Writer, columns []table.Column, line func(row int) []network.Point) error {
 	type feature struct {
 		Type       string         `json:"type"`
-		Geometry   *LineString    `json:"geometry"`
+		Geometry   *lineString    `json:"geometry"`
 		Properties map[string]any `json:"properties"`
 	}
 	out := bufio.NewWriter(w)
 	out.WriteString(`{"type":"FeatureCollection","features":[` + "\n")
 	encoder, properties := json.NewEncoder(out), map[string]any{}
 	for row := range columns[0].Len() {
-		for i := range columns {
-			properties[columns[i].Name] = jsonValue(&columns[i], row)
-		}
+		fillRecord(properties, columns, row)
 		if row > 0 {
 			out.WriteByte(',')
 		}
-		if err := cmp.Or(ctx.Err(), encoder.Encode(feature{"Feature", NewLineString(line(row)), properties})); err != nil {
+		if err := cmp.Or(ctx.Err(), encoder.Encode(feature{"Feature", newLineString(line(row)), properties})); err != nil {
 			return err
 		}
 	}
 	out.WriteString("]}\n")
 	return out.Flush()
+}
+
+func fillRecord(record map[string]any, columns []table.Column, row int) {
+	for i := range columns {
+		record[columns[i].Name] = jsonValue(&columns[i], row)
+	}
 }
 
 func jsonValue(column *table.Column, row int) any {

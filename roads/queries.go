@@ -125,6 +125,9 @@ type routeRow struct {
 	index int
 }
 
+func (r routeRow) route() Route { return r.Answer.Routes[r.index] }
+func (r routeRow) exact() bool  { return r.Answer.Exact && r.index == 0 }
+
 func routeRows(replies []Reply) (rows []routeRow) {
 	for _, reply := range replies {
 		rows = append(rows, routeRow{reply, 0})
@@ -150,10 +153,10 @@ func (m *Model) RouteTable(replies []Reply) (*table.Table, error) {
 			problems[i] = row.Err.Error()
 			continue
 		}
-		route, query := row.Answer.Routes[row.index], row.Answer.Query
+		route, query := row.route(), row.Answer.Query
 		ranks[i], departs[i], metres[i], values[i] = int64(row.index+1), route.Depart.UnixMicro(), math.Round(route.Metres*10)/10, rounded(route.Value)
 		arrivals.set(i, route.Arrival, route.Depart, query.ArriveBy)
-		risks[i], exact[i] = query.Risk.String(), strconv.FormatBool(row.Answer.Exact && row.index == 0)
+		risks[i], exact[i] = query.Risk.String(), strconv.FormatBool(row.exact())
 		links[i], lines[i] = strings.Join(m.LinkIDs(route), " "), wellKnownText(m.Line(route))
 	}
 	columns := []table.Column{table.Texts("query", names), table.Wholes("route", ranks), table.Times("depart", departs, m.location), table.Numbers("length_m", metres)}

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/habitcast/habitcast/roads"
+	"github.com/habitcast/habitcast/roads/network"
+	"github.com/habitcast/habitcast/table"
+)
+
+func roadsCommand() *cobra.Command {
+	return newGroup("roads", "Travel times, arrival times and routes, from GPS traces",
+		roadsMatchCommand(), roadsFitCommand(), roadsEtaCommand(), roadsRouteCommand(), roadsEvaluateCommand(), roadsScoreCommand(),
+		roadsExportCommand(), roadsLinkCommand(), roadsSpecialCommand(), roadsLinksCommand())
+}
+
+// roadsModel loads the argument MODEL. Times without an offset are then on its clock, unless
+// --timezone names another.
+func (j *job) roadsModel() (*roads.Model, error) {
+	model, err := loadModel(j, j.arg("MODEL"), roads.Load)
+	if err == nil {
+		j.reading.Location = cmp.Or(j.reading.Location, model.Location())
+	}
+	return model, err
+}
+
+func (j *job) readRoadsTable(path string, schema table.Schema) (*table.Table, error) {
+	rows, err := table.ReadFile(j.ctx, path, schema, j.reading)
+	if err == nil {
+		j.note(rows.Notes...)
+	}
+	return rows, err
+}
+
+// readSamples puts the times on the clock of a location, unless that is nil.
+func (j *job) readSamples(net *network.Network, path string, location *time.Location) (*roads.Samples, *table.Table, error) {
+	rows, err := j.readRoadsTable(path, roads.SampleSchema())
+	if err != nil {
+		return nil, nil, err
+	}
+	times := rows.Column("time")
+	times.Location = cmp.Or(location, times.Location)
+	samples, err := roads.NewSamples(j.ctx, net, rows)
+	if err == nil {
+		j.note(samples.Notes...)
+	}
+	return samples, rows, err
+}
+
+// moment reads the value of a flag with a date and time. The empty text gives the zero time.
+func (j *job) moment(flag, text string) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	at, err := table.ParseTime(text, j.reading)
+	if err != nil {
+		return at, usagef("--%s %q is not a date and time; write it like 2024-06-18T08:30", flag, text)
+	}
+	return at, nil
+}
+
+const atHelp = "the `TIME`: 08:30 on a weekday, \"weekend 08:30\", or a date and time"
+
+// timeOfWeek reads the value of --at. The empty text gives the model's busiest time.
+func (j *job) timeOfWeek(model *roads.Model, text string) (time.Time, error) {
+	if text == "" {
+		return model.BusiestTime(), nil
+	}
+	rest, weekend := strings.CutPrefix(strings.TrimPrefix(text, "weekday "), "weekend ")
+	if clock, err := time.Parse("15:04", rest); err == nil {
+		return model.TimeAt(weekend, 0).Add(clock.Sub(clock.Truncate(24 * time.Hour))), nil
+	}
+	return j.moment("at", text)
+}
+
+func findLinks(net *network.Network, ids []string) (links []network.Link, err error) {
+	for _, id := range ids {
+		link, found := net.Find(id)
+		if !found {
+			return nil, fmt.Errorf("the network has no link %q; its ids look like %q", id, net.ID(0))
+		}
+		links = append(links, link)
+	}
+	return links, nil
+}
+
+// addGeoOutput adds an -o that also takes GeoJSON, for a command without writesTable.
+func addGeoOutput(command *cobra.Command, output *string) {
+	command.Flags().StringVarP(output, "output", "o", "", "write to `FILE`: .geojson, or a table as .csv, .tsv, .jsonl, .parquet or .xlsx")
+}
+
+func isGeoJSON(path string) bool { return strings.EqualFold(filepath.Ext(path), ".geojson") }
+
+// takeOutput checks the path of addGeoOutput, and has emit write the table there if it is for one.
+func (j *job) takeOutput(path string, isTable bool) error {
+	if j.output = path; isTable {
+		j.groups |= writesTable
+	}
+	return j.checkOutputs()
+}
