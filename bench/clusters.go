@@ -12,7 +12,7 @@ import (
 const (
 	plantedRows = 2000
 	// plantedSeed starts the seeds of the suites, away from those of the tests.
-	plantedSeed = 900_000_000
+	plantedSeed = 700_000_000
 	// A mixture counts if its true parameters reach leastNMI, and is met if we come within allowedLoss.
 	leastNMI, allowedLoss = 0.85, 0.03
 )

@@ -135,17 +135,15 @@ func (f findings) listed() []points.Profile { return f.profiles[:min(len(f.profi
 
 func (f findings) sizes() report.BarList {
 	list := report.BarList{Title: "Rows in each cluster"}
-	const mostBars = 15
+	const mostBars = 20
 	rest := f.summary.Rows
-	for k, p := range f.profiles {
-		item := report.Item{Name: clusterName(k), Value: float64(p.Rows), Color: report.Nth(k)}
-		if k == mostBars-1 && len(f.profiles) > mostBars {
-			item = report.Item{Name: report.Counted(len(f.profiles)-k, "other"), Value: float64(rest), Color: report.Grey}
-		}
-		item.Text = report.Count(int(item.Value)) + " · " + report.Percent(item.Value/float64(f.summary.Rows))
-		if list.Items, rest = append(list.Items, item), rest-int(item.Value); rest == 0 {
-			break
-		}
+	for k, p := range f.profiles[:min(len(f.profiles), mostBars)] {
+		text := report.Count(p.Rows) + " · " + report.Percent(f.share(k))
+		list.Items = append(list.Items, report.Item{Name: clusterName(k), Value: float64(p.Rows), Text: text, Color: report.Nth(k)})
+		rest -= p.Rows
+	}
+	if rest > 0 {
+		list.Caption = fmt.Sprintf("Not shown: %s with %s.", report.Counted(len(f.profiles)-mostBars, "smaller cluster"), report.Counted(rest, "row"))
 	}
 	return list
 }
