@@ -37,7 +37,17 @@ var suites = []suite{
 	{"density", densitySuite},
 	{"points-size", pointsSizeSuite},
 	{"plan-agreement", agreementSuite},
+	{"plan-speed", planSpeedSuite},
+	{"plan-market", planMarketSuite},
+	{"plan-settings", planSettingsSuite},
+	{"plan-size", planSizeSuite},
 	{"match", matchSuite},
+	{"link-density", linkDensitySuite},
+	{"importances", importanceSuite},
+	{"arrivals", arrivalSuite},
+	{"travel-size", travelSizeSuite},
+	{"route-speed", routeSpeedSuite},
+	{"regret", regretSuite},
 }
 
 // bench holds the absolute paths that suites work with.

@@ -4,18 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 
+	"github.com/habitcast/habitcast/internal/atomicfile"
 	"github.com/habitcast/habitcast/internal/lp"
 	"github.com/habitcast/habitcast/internal/simulated/budgets"
 )
 
 type highsLine struct {
 	Peer, Status       string
-	Rows, Columns      int
 	Seconds, Objective float64
 }
 
@@ -36,10 +37,11 @@ func agreementSuite(ctx context.Context, b *bench) error {
 			return fmt.Errorf("scenario %d: %w", seed, err)
 		}
 		ours, err := allocation.Program.Solve(ctx)
-		theirs, peerErr := b.highs(ctx, allocation.Program)
+		lines, peerErr := b.highs(ctx, allocation.Program.WriteMPS)
 		if peerErr != nil {
 			return peerErr
 		}
+		theirs := lines[len(lines)-1]
 		difference := math.Abs(ours.Objective-theirs.Objective) / max(1, math.Abs(theirs.Objective))
 		switch {
 		case errors.Is(err, lp.ErrInfeasible) && theirs.Status == "Infeasible":
@@ -58,21 +60,12 @@ func agreementSuite(ctx context.Context, b *bench) error {
 	return table.print()
 }
 
-// highs returns the verdict of the simplex method, or of the interior-point method if it has none.
-func (b *bench) highs(ctx context.Context, program *lp.Program) (verdict highsLine, err error) {
+// highs solves an MPS file by the interior-point method and then by the simplex method.
+func (b *bench) highs(ctx context.Context, writeMPS func(io.Writer) error) ([]highsLine, error) {
 	path := filepath.Join(b.work, "program.mps")
-	file, err := os.Create(path)
-	if err != nil {
-		return verdict, err
+	defer os.Remove(path)
+	if err := atomicfile.Write(ctx, path, writeMPS); err != nil {
+		return nil, err
 	}
-	if err := errors.Join(program.WriteMPS(file), file.Close()); err != nil {
-		return verdict, err
-	}
-	lines, err := runPeer[highsLine](ctx, b, "peers/highs.py", path, "simplex,ipm")
-	for _, verdict = range lines {
-		if verdict.Status == "Optimal" || verdict.Status == "Infeasible" {
-			break
-		}
-	}
-	return verdict, err
+	return runPeer[highsLine](ctx, b, "peers/highs.py", path)
 }

@@ -45,6 +45,9 @@ func (p *Panel) Sample(ctx context.Context, customers []int, world *Model, path 
 // lets a period pass. It returns the revenue that each was expected to bring on their path, which
 // is far steadier than the amounts that were drawn.
 func (p *Panel) Step(ctx context.Context, channels []int) ([]float64, error) {
+	if !p.canStep() {
+		return nil, errNoStep
+	}
 	for i, channel := range channels {
 		if m := &p.members[i]; channel >= 0 {
 			m.Records = append(m.Records, record{p.now, math.NaN(), p.channels[channel]})
@@ -55,6 +58,9 @@ func (p *Panel) Step(ctx context.Context, channels []int) ([]float64, error) {
 
 // StepAsLately is Step with the contacts that each customer got 13 weeks earlier, or at the start of a shorter log.
 func (p *Panel) StepAsLately(ctx context.Context) ([]float64, error) {
+	if !p.canStep() {
+		return nil, errNoStep
+	}
 	cycle, end := max(asLately(p.first, p.known).Cycle, day), p.now+int64(p.Days)*day
 	for i := range p.members {
 		m := &p.members[i]
@@ -71,11 +77,10 @@ func (p *Panel) StepAsLately(ctx context.Context) ([]float64, error) {
 	return p.pass(ctx)
 }
 
+func (p *Panel) canStep() bool { return p.world != nil && p.now+int64(p.Days)*day <= p.world.During.To }
+
 func (p *Panel) pass(ctx context.Context) ([]float64, error) {
 	during, revenues := period{p.now, p.now + int64(p.Days)*day}, make([]float64, p.Len())
-	if p.world == nil || during.To > p.world.During.To {
-		return nil, errNoStep
-	}
 	err := p.inShards(ctx, *p.world, func(f *forecaster, customers shard.Range) {
 		for i := customers.From; i < customers.To; i++ {
 			revenues[i] = p.live(f, &p.members[i], during)

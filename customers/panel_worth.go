@@ -12,7 +12,7 @@ import (
 
 // Worth is the discounted revenue that is expected of a customer.
 type Worth struct {
-	// Base is what comes without any contact.
+	// Base is what comes without a contact now.
 	Base float64
 	// Gains is what one contact now adds to it, for each channel.
 	Gains []float64
@@ -21,11 +21,15 @@ type Worth struct {
 // Worth prices every customer's next contact over some periods. It needs no simulation: it follows
 // the rates along the customer's quiet path, and values each response with the responses that it
 // goes on to cause.
-func (p *Panel) Worth(ctx context.Context, periods int) ([]Worth, error) {
+//
+// With goingOn, later periods bring each customer contacts at their recent pace; without, none. That
+// matters where contacts tire or saturate: one more adds little to the fatigue of many.
+func (p *Panel) Worth(ctx context.Context, periods int, goingOn bool) ([]Worth, error) {
 	worth, gains := make([]Worth, p.Len()), make([]float64, p.Len()*len(p.channels))
 	end := min(p.now+int64(periods*p.Days)*day, p.outline.During.To)
 	err := p.inShards(ctx, p.outline, func(f *forecaster, customers shard.Range) {
 		a := newAppraiser(p.frame, f, period{p.now, end})
+		a.goingOn = goingOn
 		for i := customers.From; i < customers.To; i++ {
 			worth[i].Gains = gains[i*len(p.channels):][:len(p.channels):len(p.channels)]
 			a.appraise(&p.members[i], &worth[i])
@@ -39,8 +43,10 @@ func (p *Panel) Worth(ctx context.Context, periods int) ([]Worth, error) {
 type appraiser struct {
 	frame *frame
 	*forecaster
-	during period
-	spans  []span
+	during  period
+	spans   []span
+	goingOn bool
+	paces   []float64 // by channel: the contacts a second that are expected after this period
 	// factors has a row for each span. It holds the scores, then their change by a contact in each
 	// channel, then by each response; and in the end exp of all these.
 	factors  vec.Matrix
@@ -49,6 +55,7 @@ type appraiser struct {
 	echoes   vec.Matrix // the occasions of each response (column) that one occasion of each (row) causes
 	direct   []float64  // by response: the revenue of an occasion
 	followOn []float64  // and that of the occasions that it causes
+	changes  []change
 }
 
 type span struct {
@@ -121,31 +128,67 @@ func (a *appraiser) score(m *panelist) {
 			a.try(a.known, uint16(response), s, a.part(i, 1+len(a.frame.channels)+response))
 		}
 	}
+	a.measurePaces()
 	for i, s := range a.spans {
-		for _, state := range [...]*state{a.outside, a.known} {
-			state.advance(a.during.From + (s.from+s.to)/2)
-			a.scores.add(a.weights, state.changes())
-		}
+		age := (s.from + s.to) / 2
+		a.outside.advance(a.during.From + age)
+		a.known.advance(a.during.From + age)
+		a.expectContacts(age, 1)
+		a.scores.add(a.weights, a.outside.changes())
+		a.scores.add(a.weights, a.known.changes())
 		copy(a.part(i, 0), a.scores)
 		for channel, kind := range a.frame.channels {
 			a.try(a.outside, kind, s, a.part(i, 1+channel))
 		}
+		a.expectContacts(age, -1)
 	}
 }
 
-// try adds to scores what an event made now would change within a span, and leaves the state as it was.
-func (a *appraiser) try(s *state, kind uint16, within span, into scores) {
-	e := event{Size: 1, Kind: kind}
-	for _, sign := range [...]float64{1, -1} {
-		for i := range s.windows {
-			if s.windows[i].length >= within.to {
-				s.count(&s.windows[i], &e, sign)
-			}
+// paceMemory is the stretch of the past whose contacts set the pace of those to come.
+const paceMemory = 8 * week
+
+func (a *appraiser) measurePaces() {
+	a.paces = append(a.paces[:0], make([]float64, len(a.frame.channels))...)
+	for _, e := range slices.Backward(a.future.outside) {
+		if !a.goingOn || e.At < a.during.From-paceMemory {
+			break
 		}
-		if changes := s.changes(); sign > 0 {
-			into.add(a.weights, changes)
+		if channel := slices.Index(a.frame.channels, e.Kind); channel >= 0 {
+			a.paces[channel] += 1.0 / paceMemory
 		}
 	}
+}
+
+// expectContacts adds to the windows, or takes out again, the fractions of later contacts that they hold at an age.
+func (a *appraiser) expectContacts(age int64, sign float64) {
+	length := int64(a.frame.Days) * day
+	for channel, pace := range a.paces {
+		for i := 0; i < len(a.outside.windows) && pace > 0 && age > length; i++ {
+			w := &a.outside.windows[i]
+			a.outside.count(w, &event{Size: 1, Kind: a.frame.channels[channel]}, sign*pace*float64(min(age-length/2, w.length)))
+		}
+	}
+}
+
+// try adds to scores what one more event of typical size, made now, would change within a span.
+func (a *appraiser) try(s *state, kind uint16, within span, into scores) {
+	a.changes = a.changes[:0]
+	for i := len(s.windows) - 1; i >= 0 && s.windows[i].length >= within.to; i-- {
+		w := &s.windows[i]
+		for _, column := range [...]int{int(w.slots[kind].count), int(w.slots[kind].amount)} {
+			if column == noColumn {
+				continue
+			}
+			delta := a.Space.feature(s.totals[column]+1, w.index) - s.features[column]
+			a.changes = append(a.changes, change{column, delta})
+			for _, p := range s.products {
+				if p.left == column || p.right == column {
+					a.changes = append(a.changes, change{p.column, delta * s.features[p.left+p.right-column]})
+				}
+			}
+		}
+	}
+	into.add(a.weights, a.changes)
 }
 
 // expect sets a response's counts, the revenue of one occasion, and how its count answers other responses.

@@ -73,7 +73,7 @@ func (p *Plan) Lift(ctx context.Context, log *events.Log, until time.Time) (*Lif
 	if err != nil {
 		return nil, err
 	}
-	worth, err := before.Worth(ctx, (days+r.Days-1)/r.Days)
+	worth, err := before.Worth(ctx, (days+r.Days-1)/r.Days, false)
 	if err != nil {
 		return nil, err
 	}

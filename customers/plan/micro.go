@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"time"
 
 	"github.com/habitcast/habitcast/customers"
 	"github.com/habitcast/habitcast/internal/budget"
@@ -24,7 +25,7 @@ func (s *study) explore(ctx context.Context, slow bool) (*exploration, error) {
 	// Half of the customers are left alone in each period, and the rest are shared among the channels.
 	actions := 2 * len(s.Channels)
 	run, err := s.play(ctx, explorationPath, func(ctx context.Context, a *audience) ([]int, error) {
-		worth, err := a.panel.Worth(ctx, 1)
+		worth, err := a.panel.Worth(ctx, 1, false)
 		if err != nil {
 			return nil, err
 		}
@@ -155,12 +156,13 @@ func (s *study) planSegments(ctx context.Context) error {
 	for _, g := range first {
 		problem.Flow.Penalties = append(problem.Flow.Penalties, valueOr(settings.Relaxation, 1000)*profit/math.Sqrt(1+g.Size))
 	}
+	began := time.Now()
 	allocation, err := problem.Solve(ctx)
 	if err != nil {
 		return err
 	}
+	s.targeting, s.segmented, s.solving = t, allocation, time.Since(began)
 	t.Targets = s.targets(problem, allocation)
-	s.targeting, s.segmented = t, allocation
 	s.task.Advance(1)
 	return nil
 }

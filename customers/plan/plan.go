@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/habitcast/habitcast/customers"
 	"github.com/habitcast/habitcast/events"
@@ -25,9 +26,19 @@ type Options struct {
 	Seed uint64
 	// Curve has Make also simulate smaller and larger budgets, for Summary.Curve.
 	Curve bool
-	// Program, if set, is called by Make with a function that writes the segment planner's linear
-	// program in MPS format, even if its budgets conflict.
-	Program func(writeMPS func(io.Writer) error) error
+	// Export, if set, is called by Make with the segment planner's program, even if its budgets conflict.
+	Export func(Program) error
+}
+
+// Program is the segment planner's linear program.
+type Program struct {
+	// WriteMPS writes it in free MPS format, to be maximised.
+	WriteMPS func(io.Writer) error
+	// Objective is its optimum, if it is Feasible.
+	Objective float64
+	Feasible  bool
+	// Took is the time in which it was built and solved.
+	Took time.Duration
 }
 
 // Plan is a budget for each period, segment and channel, with a way to choose the customers.
@@ -44,6 +55,10 @@ func Make(ctx context.Context, model *customers.Model, log *events.Log, scenario
 	if err != nil {
 		return nil, err
 	}
+	return makeWith(ctx, causes, log, scenario, options)
+}
+
+func makeWith(ctx context.Context, causes *customers.Causes, log *events.Log, scenario *Scenario, options Options) (*Plan, error) {
 	s, err := newStudy(ctx, causes, log, scenario, options.Seed)
 	if err != nil {
 		return nil, err
@@ -52,7 +67,7 @@ func Make(ctx context.Context, model *customers.Model, log *events.Log, scenario
 	if options.Curve {
 		steps += len(curveFactors)
 	}
-	candidates, err := s.propose(ctx, steps, options.Program)
+	candidates, err := s.propose(ctx, steps, options.Export)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +104,7 @@ func (c candidate) profit() (sum float64) {
 }
 
 // propose returns the planners' plans, the one to follow first. moreSteps are those that the caller will add to the task.
-func (s *study) propose(ctx context.Context, moreSteps int, export func(func(io.Writer) error) error) (candidates []candidate, err error) {
+func (s *study) propose(ctx context.Context, moreSteps int, export func(Program) error) (candidates []candidate, err error) {
 	planners := []Planner{ByCustomer, BySegment}
 	if s.scenario.Planner == ByCustomer || s.scenario.Planner == BySegment {
 		planners = []Planner{s.scenario.Planner}
@@ -100,7 +115,7 @@ func (s *study) propose(ctx context.Context, moreSteps int, export func(func(io.
 	s.task = progress.Start(ctx, "planning", moreSteps)
 	if export != nil {
 		if err = s.planSegments(ctx); err == nil {
-			err = export(s.segmented.Program.WriteMPS)
+			err = export(Program{s.segmented.Program.WriteMPS, s.segmented.Solution.Objective, s.segmented.Conflict == nil, s.solving})
 		}
 		if err != nil {
 			return nil, err

@@ -86,7 +86,7 @@ func (p *pricing) decide(ctx context.Context, r *rules, a *audience) (*decision,
 
 // appraise returns a group for each person, with the profit that each contact would add by the end of the plan.
 func (r *rules) appraise(ctx context.Context, a *audience) ([]budget.Group, error) {
-	worth, err := a.panel.Worth(ctx, r.periods()-a.period)
+	worth, err := a.panel.Worth(ctx, r.periods()-a.period, true)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func (r *rules) outlookOf(groups []budget.Group) []budget.Group {
 }
 
 // trainingRounds is the number of times that the plan is played through to learn its outlook.
-var trainingRounds = 3
+const trainingRounds = 3
 
 // trainPricing finds an outlook that the policy itself brings about. Each round simulates the policy
 // and adds what it met to what the earlier rounds met, which damps the swing between spending

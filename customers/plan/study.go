@@ -33,6 +33,7 @@ type study struct {
 	// These are the segment planner's policy and the optimum of its program, once it has run.
 	targeting *targeting
 	segmented *budget.Allocation
+	solving   time.Duration
 }
 
 // startOf returns a scenario's first day.
@@ -98,7 +99,7 @@ func newStudy(ctx context.Context, causes *customers.Causes, log *events.Log, sc
 }
 
 func (s *study) rank(ctx context.Context) error {
-	worth, err := s.panel.Worth(ctx, s.periods())
+	worth, err := s.panel.Worth(ctx, s.periods(), false)
 	s.ranked = make([]int, len(worth))
 	for i := range s.ranked {
 		s.ranked[i] = i

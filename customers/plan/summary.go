@@ -16,6 +16,8 @@ type Summary struct {
 	Scenario string  `json:"scenario"`
 	Planner  Planner `json:"planner"`
 	Start    Date    `json:"start"`
+	// End is the day after the last period.
+	End      Date    `json:"end"`
 	Periods  int     `json:"periods"`
 	Period   string  `json:"period"`
 	Timezone string  `json:"timezone"`
@@ -155,7 +157,7 @@ func (p *Plan) Summary() Summary { return p.stored.Summary }
 func (s *study) summarise(candidates []candidate, base baselines) Summary {
 	chosen := candidates[0]
 	summary := Summary{
-		Scenario: s.scenario.Name, Planner: chosen.planner, Start: s.Start, Periods: s.periods(), Period: daysText(s.Days), Margin: s.Margin,
+		Scenario: s.scenario.Name, Planner: chosen.planner, Start: s.Start, End: s.startOf(s.periods()), Periods: s.periods(), Period: daysText(s.Days), Margin: s.Margin,
 		Timezone: s.causes.Model.Summary().Timezone, Customers: s.panel.Len(), Budgets: s.summariseBudgets(chosen), Program: s.summariseProgram(),
 	}
 	for customer := range s.panel.Len() {

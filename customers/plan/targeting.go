@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/habitcast/habitcast/internal/budget"
 	"github.com/habitcast/habitcast/internal/vec"
@@ -123,26 +124,33 @@ type spill struct {
 	members  [][]int
 }
 
-// fill shares a strategic segment's quota among its leaves. What a leaf has no customers for goes to
-// its sibling, then to its cousins, and so on up the tree.
+// fill shares a strategic segment's quota among its leaves, first in the channel that the fewest can get.
 func (s spill) fill(root node, quota []float64) {
-	left := make([][]int, len(quota))
-	for channel, count := range quota {
-		var targets []float64
-		for _, actions := range s.Targets[s.audience.period][root.First:root.End] {
-			targets = append(targets, actions[channel])
-		}
-		left[channel] = apportion(int(count), targets)
-	}
-	for height := range MaxDepth + 1 {
-		for channel := range left {
-			for i, count := range left[channel] {
-				within := node{First: root.First + i, End: root.First + i + 1}
-				if path := s.Trees.Leaves[root.First+i].Path; height > 0 && height <= len(path) {
-					within = s.Trees.Nodes[path[len(path)-height]]
-				}
-				left[channel][i] = s.take(within, channel, count)
+	channels, blocked := make([]int, len(quota)), make([]int, len(quota))
+	for channel := range channels {
+		channels[channel] = channel
+		for _, person := range slices.Concat(s.members[root.First:root.End]...) {
+			if s.audience.people[person].blocked.Has(channel) {
+				blocked[channel]++
 			}
+		}
+	}
+	slices.SortStableFunc(channels, func(a, b int) int { return blocked[b] - blocked[a] })
+	for _, channel := range channels {
+		targets := each(s.Targets[s.audience.period][root.First:root.End], func(actions []float64) float64 { return actions[channel] })
+		s.spread(root.First, channel, apportion(int(quota[channel]), targets))
+	}
+}
+
+// spread gives consecutive leaves their counts. What a leaf has no customers for goes to its sibling,
+// then to its cousins, and so on up the tree.
+func (s spill) spread(first, channel int, counts []int) {
+	for i, count := range counts {
+		counts[i] = s.take(node{First: first + i, End: first + i + 1}, channel, count)
+	}
+	for i, count := range counts {
+		for _, above := range slices.Backward(s.Trees.Leaves[first+i].Path) {
+			count = s.take(s.Trees.Nodes[above], channel, count)
 		}
 	}
 }

@@ -97,7 +97,7 @@ func customersPlanCommand() *cobra.Command {
 		}
 		options := plan.Options{Seed: j.seed, Curve: j.report != ""}
 		if program != "" {
-			options.Program = func(write func(io.Writer) error) error { return j.writeFile(program, write) }
+			options.Export = func(p plan.Program) error { return j.exportProgram(program, p) }
 		}
 		p, err := plan.Make(j.ctx, model, log, scenarios[0], options)
 		if err != nil {
@@ -116,6 +116,15 @@ func customersPlanCommand() *cobra.Command {
 		return nil
 	})
 	return command
+}
+
+func (j *job) exportProgram(path string, p plan.Program) error {
+	if p.Feasible {
+		j.note(fmt.Sprintf("the program in %s has the optimum %v, found in %.3f s", path, p.Objective, p.Took.Seconds()))
+	} else {
+		j.note(fmt.Sprintf("the program in %s is infeasible", path))
+	}
+	return j.writeFile(path, p.WriteMPS)
 }
 
 func customersAssignCommand() *cobra.Command {

@@ -12,51 +12,51 @@ import (
 
 // spendSection is figure 6.7 of Takahashi (2014).
 func spendSection(s plan.Summary, lines []plan.Line) report.Section {
-	dates := make([]float64, s.Periods)
+	dates := make([]float64, s.Periods, s.Periods+1)
 	for _, line := range lines {
 		dates[line.Period-1] = report.Date(line.Start.Time(time.UTC))
 	}
+	dates = append(dates, report.Date(s.End.Time(time.UTC)))
 	section := report.Section{
 		Heading: "Where does the money go, and when?",
 		Text:    "Each period's contacts are chosen from the newest log, so later periods will shift a little within the budgets.",
-		Charts:  []report.Graphic{stacked("Spend by channel", dates, lines, 0, func(l plan.Line) string { return l.Channel })},
+		Charts:  []report.Graphic{stacked("Spend by channel, stacked", dates, lines, 0, func(l plan.Line) string { return l.Channel })},
 	}
 	if len(s.Segments) > 1 {
-		section.Charts = append(section.Charts, stacked("Spend by segment", dates, lines, len(s.Channels), func(l plan.Line) string { return l.Segment }))
+		section.Charts = append(section.Charts, stacked("Spend by segment, stacked", dates, lines, len(s.Channels), func(l plan.Line) string { return l.Segment }))
 	}
 	own, practice, none := s.Outcomes[0], s.Outcomes[len(s.Outcomes)-2], s.Outcomes[len(s.Outcomes)-1]
-	kind := report.Line
-	if s.Periods == 1 {
-		kind = report.Dots
-	}
 	section.Charts = append(section.Charts, report.Chart{
 		Title: "Revenue in each period", X: report.Axis{Unit: report.Dates}, Y: report.Axis{Include: []float64{0}},
 		Series: []report.Series{
-			{Kind: kind, Name: "this plan", X: dates, Y: own.Revenues, Color: report.Ink},
-			{Kind: kind, Name: practice.Name, X: dates, Y: practice.Revenues, Color: report.Grey},
-			{Kind: kind, Name: none.Name, X: dates, Y: none.Revenues, Color: report.Grey, Dashed: true},
+			{Kind: report.Steps, Name: "this plan", X: dates, Y: own.Revenues, Color: report.Ink},
+			{Kind: report.Steps, Name: practice.Name, X: dates, Y: practice.Revenues, Color: report.Grey},
+			{Kind: report.Steps, Name: none.Name, X: dates, Y: none.Revenues, Color: report.Grey, Dashed: true},
 		},
 	})
 	section.Tables = []report.Table{spendTable(s, lines)}
 	return section
 }
 
-// stacked draws bars of running totals, the tallest first, so that each shows as its own part.
-func stacked(title string, dates []float64, lines []plan.Line, firstColor int, partOf func(plan.Line) string) report.Chart {
-	chart, totals := report.Chart{Title: title, X: report.Axis{Unit: report.Dates}}, make([]float64, len(dates))
+// stacked draws each part's spend as a band on top of those before it.
+func stacked(title string, edges []float64, lines []plan.Line, firstColor int, partOf func(plan.Line) string) report.Chart {
+	chart := report.Chart{Title: title, X: report.Axis{Unit: report.Dates}, Y: report.Axis{Include: []float64{0}}}
 	var parts []string
 	for _, line := range lines {
-		if !slices.Contains(parts, partOf(line)) {
+		if line.Spend > 0 && !slices.Contains(parts, partOf(line)) {
 			parts = append(parts, partOf(line))
 		}
 	}
+	below := make([]float64, len(edges)-1)
 	for i, part := range parts {
+		above := slices.Clone(below)
 		for _, line := range lines {
 			if partOf(line) == part {
-				totals[line.Period-1] += line.Spend
+				above[line.Period-1] += line.Spend
 			}
 		}
-		chart.Series = append(chart.Series, report.Series{Kind: report.Bars, Name: part, X: dates, Y: slices.Clone(totals), Color: report.Nth(firstColor + i)})
+		chart.Series = append(chart.Series, report.Series{Kind: report.Steps, Name: part, X: edges, Y: above, Low: below, High: above, Color: report.Nth(firstColor + i)})
+		below = above
 	}
 	slices.Reverse(chart.Series)
 	return chart
