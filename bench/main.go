@@ -42,6 +42,7 @@ var suites = []suite{
 	{"plan-settings", planSettingsSuite},
 	{"plan-size", planSizeSuite},
 	{"match", matchSuite},
+	{"sequences", sequencesSuite},
 	{"link-density", linkDensitySuite},
 	{"importances", importanceSuite},
 	{"arrivals", arrivalSuite},

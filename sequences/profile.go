@@ -17,6 +17,9 @@ type Basis struct {
 	Share float64 `json:"share"`
 	// EntropyRate is the bits for each step if this chain ran alone for long. Lower is more predictable.
 	EntropyRate float64 `json:"entropy_rate"`
+	// StepEntropy is the same over the steps that it really made. The two differ where the chain
+	// alone would get stuck.
+	StepEntropy float64 `json:"step_entropy"`
 	// Strongest has the transitions that it made most.
 	Strongest []Transition `json:"strongest"`
 
@@ -48,10 +51,11 @@ func (m *Model) Bases(strongest int) Bases {
 	bases := make(Bases, len(p.Bases.Prior))
 	for k := range bases {
 		visits, chain := p.Bases.VisitsOf(k), p.Bases.Chain(p.Global, k)
-		bases[k] = Basis{Share: 1 / float64(len(bases)), EntropyRate: chain.EntropyRate(), symbols: m.about.Symbols, chain: chain}
+		bases[k] = Basis{Share: 1 / float64(len(bases)), EntropyRate: chain.Entropy(chain.Stationary()), symbols: m.about.Symbols, chain: chain}
 		if made := vec.Sum(visits); made > 0 {
 			bases[k].Share = made / vec.Sum(p.Bases.Visits)
 			bases[k].Strongest = bases[k].strongest(chains.Normalise(visits), strongest)
+			bases[k].StepEntropy = chain.Entropy(visits)
 		}
 	}
 	return bases
@@ -78,19 +82,20 @@ func (b Basis) strongest(visits []float64, count int) (strongest []Transition) {
 	return strongest
 }
 
-// Table returns the columns basis, share, entropy_rate, rank, from, to, probability and flow.
+// Table returns the columns basis, share, entropy_rate, step_entropy, rank, from, to, probability and flow.
 func (bases Bases) Table() *table.Table {
 	var numbers, ranks []int
 	var from, to []string
-	var shares, entropies, probabilities, flows []float64
+	var shares, rates, entropies, probabilities, flows []float64
 	for k, basis := range bases {
 		for rank, step := range basis.Strongest {
 			numbers, ranks, from, to = append(numbers, k+1), append(ranks, rank+1), append(from, step.From), append(to, step.To)
-			shares, entropies = append(shares, basis.Share), append(entropies, basis.EntropyRate)
+			shares, rates, entropies = append(shares, basis.Share), append(rates, basis.EntropyRate), append(entropies, basis.StepEntropy)
 			probabilities, flows = append(probabilities, step.Probability), append(flows, step.Flow)
 		}
 	}
-	return table.New(table.Wholes("basis", numbers), table.Numbers("share", shares), table.Numbers("entropy_rate", entropies), table.Wholes("rank", ranks),
+	return table.New(table.Wholes("basis", numbers), table.Numbers("share", shares), table.Numbers("entropy_rate", rates),
+		table.Numbers("step_entropy", entropies), table.Wholes("rank", ranks),
 		table.Texts("from", from), table.Texts("to", to), table.Numbers("probability", probabilities), table.Numbers("flow", flows))
 }
 

@@ -128,7 +128,8 @@ func sequencesProfileCommand() *cobra.Command {
 
 Without FILE, the table lists each basis chain's commonest transitions:
   share         the part of all transitions that the basis made
-  entropy_rate  its bits for each step; lower is more predictable
+  entropy_rate  its bits for each step if it ran alone; lower is more predictable
+  step_entropy  the same over the steps that it really made
   probability   the chance of "to" after "from"
   flow          the part of the basis's steps that are this one
 

@@ -34,18 +34,18 @@ func graphSection(bases sequences.Bases, summary sequences.Summary) report.Secti
 	section := report.Section{
 		Heading: "Which ways of behaving are there?", SmallMultiples: true,
 		Text:      "Each basis is one way of moving between events. The pictures show its commonest steps: the thicker, the more often.",
-		FinePrint: []string{"The entropy rate is the uncertainty of a step if the basis ran alone. At 0 bits the next event is certain, and each bit doubles the choices."},
+		FinePrint: []string{"Step entropy is the uncertainty of the steps that a basis made, and its entropy rate that of a long run by itself. At 0 bits the next event is certain, and each bit doubles the choices."},
 	}
 	if len(bases) > mostPanels {
 		section.Text += fmt.Sprintf(" The %d largest are drawn, and the table has all.", mostPanels)
 	}
-	list := report.Table{Columns: []report.Column{{Name: "Basis"}, {Name: "Steps", Numeric: true}, {Name: "Entropy rate", Numeric: true}, {Name: "Commonest steps"}}}
+	list := report.Table{Columns: []report.Column{{Name: "Basis"}, {Name: "Steps", Numeric: true}, {Name: "Step entropy", Numeric: true}, {Name: "Entropy rate", Numeric: true}, {Name: "Commonest steps"}}}
 	for k, basis := range bases {
 		var steps []string
 		for _, step := range basis.Strongest[:min(3, len(basis.Strongest))] {
 			steps = append(steps, stepName(step))
 		}
-		cells := []string{fmt.Sprint(k + 1), report.Percent(basis.Share), report.Fixed(basis.EntropyRate, 2) + " bits", strings.Join(steps, ", ")}
+		cells := []string{fmt.Sprint(k + 1), report.Percent(basis.Share), report.Fixed(basis.StepEntropy, 2), report.Fixed(basis.EntropyRate, 2), strings.Join(steps, ", ")}
 		list.Rows = append(list.Rows, report.Row{Cells: cells, Color: report.Nth(k)})
 		switch {
 		case k >= mostPanels:

@@ -35,6 +35,15 @@ func Random(symbols, bases int, alpha float64, seed uint64) Population {
 	return p
 }
 
+// Memoryless returns the population in which each basis uses its first row after every symbol.
+func (p Population) Memoryless() Population {
+	p.Bases = slices.Clone(p.Bases)
+	for k, basis := range p.Bases {
+		p.Bases[k] = slices.Repeat(basis[:1], len(basis))
+	}
+	return p
+}
+
 // Shop returns visitors of a web shop, who browse, search, buy and seek help.
 func Shop() Population {
 	p := Population{

@@ -70,7 +70,7 @@ func (g *Gate) valid() bool {
 func FitGate(ctx context.Context, trials []Trial) (gate Gate, err error) {
 	task := progress.Start(ctx, "Weighing the experts", trees)
 	start := make([]float64, experts)
-	start[simplicial] = 1
+	start[simplicial] = 1.0 / pull // The root has no parent, and is pulled by one trial.
 	pass := shard.Func[shard.Range, *grower](func(ctx context.Context, tree shard.Range) (*grower, error) {
 		g := &grower{trials: trials, random: rand.New(rand.NewPCG(uint64(tree.From), 0))}
 		members := make([]int32, len(trials))
@@ -163,7 +163,11 @@ func (g *grower) bestSplit(members []int32, weights []float64) (best Node, found
 	if len(members) < 2*leastTrials {
 		return best, false
 	}
-	candidates := g.random.Perm(signCount)[:signsTried]
+	// Signs that are constant here would waste the node's draw.
+	candidates := slices.DeleteFunc(g.random.Perm(signCount), func(sign int) bool {
+		return !slices.ContainsFunc(members, func(member int32) bool { return g.trials[member].Signs[sign] != g.trials[members[0]].Signs[sign] })
+	})
+	candidates = candidates[:min(signsTried, len(candidates))]
 	byLevel := make([][levels]credits, len(candidates))
 	var all, one credits
 	const hearing, mostTried = 0.02, 8000

@@ -3,8 +3,7 @@ package chains
 import (
 	"context"
 	"math"
-
-	"gonum.org/v1/gonum/mathext"
+	"slices"
 
 	"github.com/habitcast/habitcast/internal/vec"
 )
@@ -23,7 +22,7 @@ type expectation struct {
 	// Counts has a row for each of Pairs: the transitions that each component is expected to have made.
 	Pairs  []int32
 	Counts []float64
-	// Shares is the sum of the users' proportions, and LogShares that of their expected logarithms.
+	// Shares sums the users' proportions. For variational Bayes, LogShares sums their expected logarithms instead.
 	Shares, LogShares []float64
 	// Objective is the log-likelihood, or for variational Bayes its lower bound.
 	Objective float64
@@ -94,41 +93,51 @@ func (p expectPass) simplicial(e *expectation, users []CountedUser, table, count
 	vec.Mul(counts.Data, counts.Data, table.Data)
 	vec.Log(chances, chances)
 	e.Objective += vec.Dot(repeats, chances)
+	if p.Method == Variational {
+		p.completeBound(e, copies, weights, factors)
+		return
+	}
 	for i, count := range copies {
 		vec.Axpy(e.Shares, count/vec.Sum(weights.Row(i)), weights.Row(i))
-	}
-	if p.Method == Variational {
-		p.completeBound(e, users, copies, weights, factors)
 	}
 }
 
 // completeBound subtracts the divergence of each Dirichlet(γ) from Dirichlet(α), and the ψ(Σγ) for
-// each transition that the factors left out.
-func (p expectPass) completeBound(e *expectation, users []CountedUser, copies []float64, weights, factors vec.Matrix) {
+// each transition that the factors left out. Since Σγ is Σα plus the number of transitions, all terms
+// in ψ(Σγ) cancel.
+func (p expectPass) completeBound(e *expectation, copies []float64, weights, factors vec.Matrix) {
+	totals, wholes := make([]float64, len(copies)), make([]float64, len(copies))
+	vec.MatVec(totals, weights, slices.Repeat([]float64{1}, weights.Cols))
+	vec.ExpDigamma(wholes, totals)
+	vec.Log(wholes, wholes)
 	vec.Log(factors.Data, factors.Data)
-	priorVolume := logBeta(p.Prior)
-	for i, count := range copies {
-		weight, logShares := weights.Row(i), factors.Row(i)
-		vec.Shift(logShares, logShares, -mathext.Digamma(vec.Sum(weight)))
-		vec.Axpy(e.LogShares, count, logShares)
-		e.Objective += count * (logBeta(weight) - priorVolume + vec.Dot(p.Prior, logShares) - vec.Dot(weight, logShares))
-	}
-	// After any step, Σγ is Σα plus the number of the user's transitions.
-	for _, user := range users {
-		transitions := 0.0
-		for _, cell := range user.Cells {
-			transitions += float64(cell.Count)
-		}
-		e.Objective -= user.Copies * transitions * mathext.Digamma(vec.Sum(p.Prior)+transitions)
-	}
+	vec.AddMatTVec(e.LogShares, factors, copies)
+	e.Objective += vec.Dot(p.Prior, e.LogShares)
+	vec.Shift(e.LogShares, e.LogShares, -vec.Dot(copies, wholes))
+
+	terms, byComponent := vec.View(weights.Rows, weights.Cols, logGamma(weights.Data)), make([]float64, weights.Cols)
+	vec.Mul(factors.Data, factors.Data, weights.Data)
+	vec.Axpy(terms.Data, -1, factors.Data)
+	vec.AddMatTVec(byComponent, terms, copies)
+	priorVolume := vec.Sum(logGamma(p.Prior)) - logGamma([]float64{vec.Sum(p.Prior)})[0]
+	e.Objective += vec.Sum(byComponent) - vec.Dot(copies, logGamma(totals)) - vec.Sum(copies)*priorVolume
 }
 
-// logBeta returns Σ log Γ(x) − log Γ(Σ x).
-func logBeta(x []float64) float64 {
-	result, _ := math.Lgamma(vec.Sum(x))
-	for _, value := range x {
-		term, _ := math.Lgamma(value)
-		result -= term
+// logGamma returns log Γ of positive values to nine digits, several times faster than package math.
+// It applies Stirling's series at x + 6, and divides by x (x+1) … (x+5).
+func logGamma(x []float64) []float64 {
+	result, products := make([]float64, len(x)), make([]float64, len(x))
+	for i, v := range x {
+		ends := v * (v + 5)
+		result[i], products[i] = v+6, ends*(ends+4)*(ends+6)
 	}
-	return -result
+	vec.Log(result, result)
+	vec.Log(products, products)
+	constant := math.Log(2*math.Pi) / 2
+	for i, v := range x {
+		t := 1 / (v + 6)
+		series := t * (1.0/12 - t*t*(1.0/360-t*t*(1.0/1260-t*t*(1.0/1680))))
+		result[i] = (v+5.5)*result[i] - (v + 6) + constant + series - products[i]
+	}
+	return result
 }

@@ -56,14 +56,14 @@ func (g *Global) Chance(pair Pair) float64 {
 	return sink.Finish(g)
 }
 
-// EntropyRate returns the bits for each step of the chain in the long run.
-func (g *Global) EntropyRate() (bits float64) {
+// Entropy returns the bits for each step of the chain, if its rows are used in the given shares.
+func (g *Global) Entropy(shares []float64) (bits float64) {
 	surprise := func(p float64) float64 { return -p * math.Log2(max(p, math.SmallestNonzeroFloat64)) }
 	ofBackground := 0.0
 	for _, p := range g.Background {
 		ofBackground += surprise(p)
 	}
-	for symbol, share := range g.stationary() {
+	for symbol, share := range shares {
 		// The entropy of the rest alone, with the terms of the seen transitions then replaced.
 		rest := g.Rest[symbol]
 		entropy := rest*ofBackground + surprise(rest)
@@ -76,9 +76,9 @@ func (g *Global) EntropyRate() (bits float64) {
 	return bits
 }
 
-// stationary finds the long-run share of each row by power iteration. Staying put half the time
+// Stationary finds the long-run share of each row by power iteration. Staying put half the time
 // keeps a periodic chain from cycling. The work is bounded for chains that mix very slowly.
-func (g *Global) stationary() []float64 {
+func (g *Global) Stationary() []float64 {
 	const settled, work = 1e-9, 20_000_000
 	if g.Memoryless {
 		return []float64{1}
