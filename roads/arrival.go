@@ -3,51 +3,7 @@ package roads
 import (
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 )
-
-// Quantiles of trips are kept at knots that are evenly spaced normal scores.
-const (
-	knots     = 29
-	knotStep  = 0.25
-	firstKnot = -knotStep * (knots - 1) / 2
-)
-
-func knotScore(k int) float64 { return firstKnot + knotStep*float64(k) }
-
-// shape holds the quantiles of the standardised errors of trips of about one size.
-type shape struct {
-	Size   float64
-	Scores [knots]float64
-}
-
-// shapeOf sorts the errors. It works outward from their median, and takes the step to each knot from
-// the errors as far as enough of them lie beyond it, and otherwise from Student's t.
-func shapeOf(errors []float64, size float64) shape {
-	const priorWorth, leastStep = 1, 1e-3 // in trips beyond the knot
-	slices.Sort(errors)
-	prior := distuv.StudentsT{Sigma: 1, Nu: 8}
-	seen := func(k int) float64 {
-		if len(errors) == 0 {
-			return 0
-		}
-		return stat.Quantile(normalCDF(knotScore(k)), stat.Empirical, errors, nil)
-	}
-	step := func(k int) float64 { // from knot k to the next
-		low, high := normalCDF(knotScore(k)), normalCDF(knotScore(k+1))
-		beyond := float64(len(errors)) * min(low, 1-high)
-		return max(lerp(prior.Quantile(high)-prior.Quantile(low), seen(k+1)-seen(k), beyond/(beyond+priorWorth)), leastStep)
-	}
-	s, middle := shape{Size: size}, knots/2
-	s.Scores[middle] = seen(middle)
-	for k := middle; k < knots-1; k++ {
-		s.Scores[k+1] = s.Scores[k] + step(k)
-		s.Scores[knots-2-k] = s.Scores[knots-1-k] - step(knots-2-k)
-	}
-	return s
-}
 
 // Arrival is the distribution of the seconds that a whole trip takes, with the time at its stops.
 // It ends at the quantiles 0.0002 and 0.9998, so no measure of it is infinite.

@@ -136,12 +136,16 @@ func (c *counts) of(owner int) (cells []uint16, counts []float32) {
 	return c.Cells[from:to], c.Counts[from:to]
 }
 
-func (c *counts) total(owner int) (total float64) {
-	_, counts := c.of(owner)
-	for _, count := range counts {
-		total += float64(count)
+// totals returns the samples of each owner.
+func (c *counts) totals() []float64 {
+	totals := make([]float64, len(c.Starts)-1)
+	for owner := range totals {
+		_, counts := c.of(owner)
+		for _, count := range counts {
+			totals[owner] += float64(count)
+		}
 	}
-	return total
+	return totals
 }
 
 func (c *counts) valid(links int) bool {

@@ -40,7 +40,7 @@ type tripOutcome struct {
 func (m *Model) scoreArrivals(trips [][]sample) []ArrivalScore {
 	outcomes := make([]tripOutcome, len(trips))
 	for i, trip := range trips {
-		sums, seconds := sumTrip(m.net, m.saved.Timetable, trip)
+		sums, seconds := sumTrip(m.net, m.saved.Timetable, trip, func(i int) float64 { return m.sharing(trip[i].Link) })
 		arrival, c, o := m.saved.Trips.arrival(sums), caseOf(sums), &outcomes[i]
 		for _, s := range trip {
 			o.metres += float64(s.Metres)

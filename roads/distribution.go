@@ -67,7 +67,7 @@ func (d Distribution) sum(term func(*base, float64) float64, x float64) (total f
 // Quantile returns the seconds that suffice with a chance between 0 and 1.
 func (d Distribution) Quantile(chance float64) float64 {
 	if d.shared != nil {
-		if x, ok := d.shared.grid().invert(d.weights, chance); ok {
+		if x, _, ok := d.shared.grid().invert(d.weights, chance); ok {
 			return d.free * math.Exp(x)
 		}
 	}
@@ -101,10 +101,12 @@ func (d Distribution) paceMeans() (mean, meanLog float64) {
 
 // TailMean returns the mean of the seconds beyond the quantile of a chance.
 func (d Distribution) TailMean(chance float64) float64 {
-	quantile := d.Quantile(chance)
-	// As the quantile plus the mean excess, an error in the quantile cancels to first order.
-	excess := d.free*d.sum((*base).meanAbove, math.Log(quantile/d.free)) - quantile*(1-d.CDF(quantile))
-	return quantile + excess/(1-chance)
+	if d.shared != nil {
+		if _, meanAbove, ok := d.shared.grid().invert(d.weights, chance); ok {
+			return d.free * meanAbove / (1 - chance)
+		}
+	}
+	return d.free * d.sum((*base).meanAbove, math.Log(d.Quantile(chance)/d.free)) / (1 - chance)
 }
 
 // Draw returns random seconds.
@@ -140,37 +142,42 @@ func newSharedBases(bases []base, centres []float64) *sharedBases {
 	return shared
 }
 
-// cdfGrid holds every base's CDF at knots so close that lines between them err by 1e-4 at most.
+// cdfGrid holds every base's CDF and meanAbove at knots so close that lines between them err by 1e-4 at most.
 type cdfGrid struct {
-	knots  []float64
-	values vec.Matrix
+	knots              []float64
+	values, meansAbove vec.Matrix
 }
 
 func newCDFGrid(bases []base, centres []float64) *cdfGrid {
-	const knotsPerGap = 24
+	const knotsPerGap, outerGaps, outerGap = 24, 8, 0.5
+	for range outerGaps {
+		centres = slices.Concat([]float64{centres[0] - outerGap}, centres, []float64{centres[len(centres)-1] + outerGap})
+	}
 	var g cdfGrid
 	for i, centre := range centres[1:] {
 		for step := range knotsPerGap {
 			g.knots = append(g.knots, lerp(centres[i], centre, float64(step)/knotsPerGap))
 		}
 	}
-	g.values = vec.NewMatrix(len(g.knots), len(bases))
+	g.values, g.meansAbove = vec.NewMatrix(len(g.knots), len(bases)), vec.NewMatrix(len(g.knots), len(bases))
 	for k, knot := range g.knots {
 		for i := range bases {
-			g.values.Row(k)[i] = bases[i].cdf(knot)
+			g.values.Row(k)[i], g.meansAbove.Row(k)[i] = bases[i].cdf(knot), bases[i].meanAbove(knot)
 		}
 	}
 	return &g
 }
 
-func (g *cdfGrid) invert(weights []float64, chance float64) (x float64, inside bool) {
+// invert returns the log pace at which the CDF reaches a chance, and the part of the mean above that.
+func (g *cdfGrid) invert(weights []float64, chance float64) (x, meanAbove float64, inside bool) {
 	cdf := func(knot int) float64 { return vec.Dot(weights, g.values.Row(knot)) }
 	above := sort.Search(len(g.knots), func(knot int) bool { return cdf(knot) >= chance })
 	if above == 0 || above == len(g.knots) {
-		return 0, false
+		return 0, 0, false
 	}
 	low := cdf(above - 1)
-	return lerp(g.knots[above-1], g.knots[above], (chance-low)/(cdf(above)-low)), true
+	share := (chance - low) / (cdf(above) - low)
+	return lerp(g.knots[above-1], g.knots[above], share), lerp(vec.Dot(weights, g.meansAbove.Row(above-1)), vec.Dot(weights, g.meansAbove.Row(above)), share), true
 }
 
 func lerp(from, to, share float64) float64 { return from + (to-from)*share }

@@ -25,10 +25,12 @@ type Step struct {
 	Dwell  time.Duration
 }
 
+func (m *Model) sharing(link network.Link) float64 { return lengthen(m.saved.Timetable.Sharing[link]) }
+
 func (m *Model) sum(steps []Step, depart time.Time) routeSums {
 	sums := routeSums{start: m.weekTime(depart)}
 	for _, step := range steps {
-		sums.add(m.net, m.saved.Timetable, step.Link, step.Metres)
+		sums.add(m.net, m.saved.Timetable, step.Link, step.Metres, m.sharing(step.Link))
 		sums.dwell += step.Dwell.Seconds()
 	}
 	return sums

@@ -29,7 +29,8 @@ func Fit(ctx context.Context, samples *Samples, options Options) (*Model, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := m.fitTrips(ctx, rehearsals); err != nil {
+	sharing, err := m.fitTrips(ctx, rehearsals)
+	if err != nil {
 		return nil, err
 	}
 	informed := make([]bool, m.net.Links())
@@ -40,6 +41,7 @@ func Fit(ctx context.Context, samples *Samples, options Options) (*Model, error)
 	if m.saved.Timetable, err = newTimetable(ctx, m.links, informed); err != nil {
 		return nil, err
 	}
+	m.saved.Timetable.Sharing = sharing
 	if m.saved.Landmarks, err = m.findLandmarks(ctx); err != nil {
 		return nil, err
 	}
@@ -85,9 +87,15 @@ func (m *Model) fitLinks(ctx context.Context, samples *Samples, seen *survey) (r
 	return []rehearsal{{rehearsed, thinned(trips, calibrationTrips)}}, err
 }
 
-func (m *Model) fitTrips(ctx context.Context, rehearsals []rehearsal) (err error) {
+// rehearsed is a trip with the times that were predicted without it.
+type rehearsed struct {
+	trip   []sample
+	times  *timetable
+	echoes []echo
+}
+
+func (m *Model) rehearse(ctx context.Context, rehearsals []rehearsal) (trips []rehearsed, _ error) {
 	task := progress.Start(ctx, "calibrating trips", len(rehearsals))
-	var cases []tripCase
 	for _, r := range rehearsals {
 		driven := make([]bool, m.net.Links())
 		for _, trip := range r.trips {
@@ -97,26 +105,46 @@ func (m *Model) fitTrips(ctx context.Context, rehearsals []rehearsal) (err error
 		}
 		times, err := newTimetable(progress.With(ctx, nil), r.estimator, driven)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for _, trip := range r.trips {
-			if sums, seconds := sumTrip(m.net, times, trip); sums.mean > 0 {
-				c := caseOf(sums)
-				c.logSeconds = math.Log(seconds)
-				cases = append(cases, c)
-			}
+			trips = append(trips, rehearsed{trip, times, echoesOf(m.net, times, trip)})
 		}
 		task.Advance(1)
 	}
+	return trips, nil
+}
+
+// fitTrips sets the model of whole trips, and returns each link's sharing.
+func (m *Model) fitTrips(ctx context.Context, rehearsals []rehearsal) (sharing []short, err error) {
+	trips, err := m.rehearse(ctx, rehearsals)
+	if err != nil {
+		return nil, err
+	}
+	totals := echoTotals{net: m.net, links: map[network.Link]echo{}}
+	for _, r := range trips {
+		totals.add(r.trip, r.echoes)
+	}
+	var cases []tripCase
+	for _, r := range trips {
+		sums, seconds := sumTrip(m.net, r.times, r.trip, func(i int) float64 { return totals.sharing(r.trip[i].Link, r.echoes[i]) })
+		if c := caseOf(sums); sums.mean > 0 {
+			c.logSeconds = math.Log(seconds)
+			cases = append(cases, c)
+		}
+	}
+	for link := range network.Link(m.net.Links()) {
+		sharing = append(sharing, shorten(totals.sharing(link, echo{})))
+	}
 	m.saved.Trips, m.saved.Summary.Calibration, err = fitTripModel(ctx, cases)
-	return err
+	return sharing, err
 }
 
 // sumTrip returns the sums along a trip from its first time, and the seconds that it really took.
-func sumTrip(net *network.Network, times *timetable, trip []sample) (sums routeSums, seconds float64) {
+func sumTrip(net *network.Network, times *timetable, trip []sample, sharing func(i int) float64) (sums routeSums, seconds float64) {
 	sums.start = trip[0].when()
-	for _, s := range trip {
-		sums.add(net, times, s.Link, float64(s.Metres))
+	for i, s := range trip {
+		sums.add(net, times, s.Link, float64(s.Metres), sharing(i))
 		seconds += s.Seconds
 	}
 	return sums, seconds

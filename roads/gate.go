@@ -3,8 +3,8 @@ package roads
 import (
 	"context"
 	"math"
+	"slices"
 
-	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/internal/vec"
 )
 
@@ -115,27 +115,14 @@ func (r *pooledReader) lesson(s sample) (l lesson) {
 
 // fitGate maximises the log density of the lessons, less a penalty on leaving plainGate.
 func fitGate(ctx context.Context, lessons []lesson) ([]float64, Convergence, error) {
-	const penalty = 2
-	start := plainGate()
-	return minimise(ctx, start, len(lessons), 60, func(gradient, gate []float64) (loss float64, err error) {
-		for i := range gate {
-			gradient[i] = penalty * (gate[i] - start[i])
-			loss += gradient[i] * (gate[i] - start[i]) / 2
-		}
-		pass := shard.Func[shard.Range, []float64](func(_ context.Context, part shard.Range) ([]float64, error) {
-			return gateLoss(gate, lessons[part.From:part.To]), nil
-		})
-		err = shard.Fold(ctx, shard.Ranges(len(lessons), 2048), pass, func(sums []float64) {
-			vec.Axpy(gradient, 1, sums[:len(gate)])
-			loss += sums[len(gate)]
-		})
-		return loss, err
+	const deviation = 0.7
+	return minimise(ctx, plainGate(), slices.Repeat([]float64{deviation}, experts*cues), len(lessons), 60, func(gradient, gate []float64, from, to int) float64 {
+		return gateLoss(gradient, gate, lessons[from:to])
 	})
 }
 
-// gateLoss returns the gradient of the lessons' negative log density, and after it the value.
-func gateLoss(gate []float64, lessons []lesson) []float64 {
-	sums := make([]float64, len(gate)+1)
+// gateLoss returns the lessons' negative log density, and writes its gradient.
+func gateLoss(gradient, gate []float64, lessons []lesson) (loss float64) {
 	slopes, given := vec.NewMatrix(experts, len(lessons)), vec.NewMatrix(cues, len(lessons))
 	shares := make([]float64, experts)
 	for i := range lessons {
@@ -143,7 +130,7 @@ func gateLoss(gate []float64, lessons []lesson) []float64 {
 		vec.MatVec(shares, vec.View(experts, cues, gate), l.cues[:])
 		openGate(shares, &l.totals)
 		density := vec.Dot(shares, l.densities[:])
-		sums[len(gate)] -= math.Log(density)
+		loss -= math.Log(density)
 		for expert, share := range shares {
 			slopes.Data[expert*slopes.Stride+i] = share * (1 - l.densities[expert]/density)
 		}
@@ -151,6 +138,6 @@ func gateLoss(gate []float64, lessons []lesson) []float64 {
 			given.Data[cue*given.Stride+i] = value
 		}
 	}
-	vec.MatMulT(vec.View(experts, cues, sums[:len(gate)]), slopes, given)
-	return sums
+	vec.MatMulT(vec.View(experts, cues, gradient), slopes, given)
+	return loss
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/habitcast/habitcast/internal/minqueue"
 	"github.com/habitcast/habitcast/internal/progress"
 	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/roads/network"
@@ -21,6 +22,9 @@ const (
 type landmarks struct {
 	// Starts and Ends give the junctions of each road.
 	Starts, Ends packed[int32]
+	// Vertices merges the states that a search need not tell apart. A state from which every turn is
+	// free has the number of its end's junction, and any other a number of its own above those.
+	Vertices packed[int32]
 	// Seconds holds a bearings for each junction.
 	Seconds packed[float32]
 }
@@ -35,7 +39,8 @@ func (l *landmarks) at(junction int32) *bearings {
 
 func (l *landmarks) valid(net *network.Network) bool {
 	junctions := len(l.Seconds) / len(bearings{})
-	return len(l.Starts) == net.Roads() && len(l.Ends) == net.Roads() && allBelow(l.Starts, junctions) && allBelow(l.Ends, junctions)
+	return len(l.Starts) == net.Roads() && len(l.Ends) == net.Roads() && allBelow(l.Starts, junctions) && allBelow(l.Ends, junctions) &&
+		len(l.Vertices) == net.States() && allBelow(l.Vertices, junctions+net.States())
 }
 
 // boundTo returns a lower bound on the seconds to a goal.
@@ -76,17 +81,17 @@ func newJunctionGraph(junctions int, from, to []int32, seconds []float32) juncti
 
 func (g junctionGraph) secondsFrom(source int32) []float64 {
 	seconds := slices.Repeat([]float64{unreachable}, len(g.starts)-1)
-	var waiting queue
+	var waiting minqueue.Queue
 	seconds[source] = 0
-	for waiting.push(0, source); len(waiting) > 0; {
-		reached, junction := waiting.pop()
+	for waiting.Push(0, source); len(waiting) > 0; {
+		reached, junction := waiting.Pop()
 		if reached > seconds[junction] {
 			continue
 		}
 		for _, a := range g.arcs[g.starts[junction]:g.starts[junction+1]] {
 			if total := reached + float64(a.seconds); total < seconds[a.to] {
 				seconds[a.to] = total
-				waiting.push(total, a.to)
+				waiting.Push(total, a.to)
 			}
 		}
 	}
@@ -107,6 +112,7 @@ func (m *Model) findLandmarks(ctx context.Context) (*landmarks, error) {
 		seconds[road] += float32(0.999 * m.net.FreeFlowSeconds(link) * lengthen(least[m.saved.Timetable.Rows[link]]))
 	}
 	forward, backward := newJunctionGraph(len(nodes), l.Starts, l.Ends, seconds), newJunctionGraph(len(nodes), l.Ends, l.Starts, seconds)
+	l.findVertices(m.net, forward)
 	busiest, _ := m.net.OnRoad(network.Link(slices.Index(m.saved.Samples, slices.Max(m.saved.Samples))))
 	chosen := outposts(m.net, nodes, forward.secondsFrom(l.Ends[busiest]), backward.secondsFrom(l.Starts[busiest]))
 	l.Seconds = make([]float32, len(nodes)*len(bearings{}))
@@ -139,6 +145,17 @@ func numberJunctions(net *network.Network) (l *landmarks, nodes []network.Node) 
 		l.Starts[road], l.Ends[road] = number(from), number(to)
 	}
 	return l, nodes
+}
+
+func (l *landmarks) findVertices(net *network.Network, forward junctionGraph) {
+	own := int32(len(forward.starts) - 1)
+	l.Vertices = make([]int32, net.States())
+	for state := range network.State(net.States()) {
+		end, next := l.Ends[net.Road(state)], net.Next(state)
+		if l.Vertices[state] = end; len(next) < int(forward.starts[end+1]-forward.starts[end]) || !allBelow(next, net.Roads()) {
+			l.Vertices[state], own = own, own+1
+		}
+	}
 }
 
 // outposts returns the junction that lies furthest in each of the compass's directions, among those

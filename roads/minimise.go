@@ -1,12 +1,13 @@
 package roads
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
+
+	"github.com/habitcast/habitcast/internal/shard"
+	"github.com/habitcast/habitcast/internal/vec"
 )
 
 // Convergence says how a fit by L-BFGS on so many cases ended.
@@ -17,34 +18,45 @@ type Convergence struct {
 	Slope float64 `json:"largest_slope"`
 }
 
-// minimise runs L-BFGS on a loss that is summed over so many cases, and writes its own gradient.
-func minimise(ctx context.Context, start []float64, cases, iterations int, loss func(gradient, at []float64) (float64, error)) ([]float64, Convergence, error) {
+// lossFunc returns the loss of a range of cases at some parameters, and adds its gradient.
+type lossFunc func(gradient, at []float64, from, to int) float64
+
+// minimise runs L-BFGS on the loss of all cases, with a normal prior of these deviations around the start.
+func minimise(ctx context.Context, start, deviations []float64, cases, iterations int, loss lossFunc) ([]float64, Convergence, error) {
 	if cases == 0 {
 		return start, Convergence{}, nil
 	}
+	size := len(start)
 	var latest []float64
-	var value float64
-	var failure error
-	gradient := make([]float64, len(start))
-	evaluate := func(at []float64) float64 {
-		if !slices.Equal(at, latest) && failure == nil {
-			value, failure = loss(gradient, at)
-			latest = append(latest[:0], at...)
+	sums := make([]float64, size+1) // the gradient, and then the value
+	evaluate := func(at []float64) []float64 {
+		if slices.Equal(at, latest) {
+			return sums
 		}
-		return value / float64(cases)
+		latest, sums[size] = append(latest[:0], at...), 0
+		for i, deviation := range deviations {
+			sums[i] = (at[i] - start[i]) / (deviation * deviation) / float64(cases)
+			sums[size] += sums[i] * (at[i] - start[i]) / 2
+		}
+		pass := shard.Func[shard.Range, []float64](func(_ context.Context, part shard.Range) ([]float64, error) {
+			own := make([]float64, size+1)
+			own[size] = loss(own[:size], at, part.From, part.To)
+			return own, nil
+		})
+		// The pass fails only when ctx is cancelled, which Status reports.
+		_ = shard.Fold(ctx, shard.Ranges(cases, 1024), pass, func(own []float64) { vec.Axpy(sums, 1/float64(cases), own) })
+		return sums
 	}
 	problem := optimize.Problem{
-		Func: evaluate,
-		Grad: func(dst, at []float64) {
-			evaluate(at)
-			floats.ScaleTo(dst, 1/float64(cases), gradient)
-		},
+		Func:   func(at []float64) float64 { return evaluate(at)[size] },
+		Grad:   func(dst, at []float64) { copy(dst, evaluate(at)) },
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() },
 	}
 	// A line search that stalls is an error to gonum, but its best point is still the answer.
 	result, _ := optimize.Minimize(problem, start, &optimize.Settings{MajorIterations: iterations, GradientThreshold: 1e-4}, &optimize.LBFGS{})
-	if err := ctx.Err(); err != nil || failure != nil || result == nil || result.Gradient == nil {
-		return start, Convergence{}, cmp.Or(err, failure)
+	if ctx.Err() != nil || result == nil || result.Gradient == nil {
+		return start, Convergence{}, ctx.Err()
 	}
-	return result.X, Convergence{cases, result.MajorIterations, max(floats.Max(result.Gradient), -floats.Min(result.Gradient))}, nil
+	low, high := vec.Bounds(result.Gradient)
+	return result.X, Convergence{cases, result.MajorIterations, max(high, -low)}, nil
 }

@@ -17,12 +17,18 @@ type Model struct {
 	net      *network.Network
 	location *time.Location
 	links    estimator
+	// vertices counts those that searches tell apart.
+	vertices  int
+	stretches roadStretches
 	// readers and searches hold working memory.
 	readers, searches sync.Pool
 	premiums          premiumCache
 }
 
 func (m *Model) prepare() {
+	if marks := m.saved.Landmarks; m.net.HasCoordinates() {
+		m.vertices, m.stretches = int(slices.Max(marks.Vertices))+1, m.layOutRoads()
+	}
 	m.readers.New = func() any { return m.links.newReader() }
 	m.searches.New = func() any { return &search{model: m} }
 }

@@ -50,20 +50,21 @@ type pooled struct {
 
 	net     *network.Network
 	shared  *sharedBases
-	centres []float64
+	samples []float64 // of each owner
 }
 
 func (p *pooled) attach(net *network.Network) {
 	const narrowest, widest = 0.01, 0.7
-	p.net, p.centres = net, make([]float64, bins)
+	p.net, p.samples = net, p.Counts.totals()
+	centres := make([]float64, bins)
 	bases := make([]base, 0, components)
 	for _, width := range baseWidths {
 		for bin := range bins {
-			p.centres[bin] = (p.Edges[bin] + p.Edges[bin+1]) / 2
-			bases = append(bases, logNormal(p.centres[bin], min(width*max(p.Edges[bin+1]-p.Edges[bin], narrowest), widest)))
+			centres[bin] = (p.Edges[bin] + p.Edges[bin+1]) / 2
+			bases = append(bases, logNormal(centres[bin], min(width*max(p.Edges[bin+1]-p.Edges[bin], narrowest), widest)))
 		}
 	}
-	p.shared = newSharedBases(append(bases, safetyNet), p.centres)
+	p.shared = newSharedBases(append(bases, safetyNet), centres)
 }
 
 func (p *pooled) valid(links int) bool {
@@ -117,7 +118,7 @@ func (r *pooledReader) load(link network.Link) {
 // addNeighbour lets a neighbour count by the root of its samples, or a main road would drown out
 // all side streets.
 func (r *pooledReader) addNeighbour(to *profile, t tie) {
-	if total := r.Counts.total(int(t.link)); total > 0 {
+	if total := r.samples[t.link]; total > 0 {
 		to.add(&r.Counts, int(t.link), t.weight*t.weight/math.Sqrt(total))
 	}
 }

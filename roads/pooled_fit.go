@@ -73,7 +73,7 @@ func (p *pooled) findClasses() {
 		}
 		class, weight := linkClasses+owner-p.net.Links(), 1.0
 		if owner < p.net.Links() {
-			class, weight = classOf(p.net, network.Link(owner)), 1/p.Counts.total(owner)
+			class, weight = classOf(p.net, network.Link(owner)), 1/p.samples[owner]
 		}
 		for i, cell := range cells {
 			p.Classes[class*bins+int(cell%bins)] += weight * float64(counts[i])
@@ -98,7 +98,7 @@ func (p *pooled) findTilts() {
 	var observed, expected [slots][bins]float64
 	var own profile
 	for link := range p.net.Links() {
-		total := p.Counts.total(link)
+		total := p.samples[link]
 		if total < 2 {
 			continue
 		}

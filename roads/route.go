@@ -182,7 +182,7 @@ func (j *journey) explore(ctx context.Context) error {
 	deviation := anchor.Arrival.Quantile(normalCDF(1)) - anchor.Arrival.Quantile(0.5)
 	priced := func(caution float64) pricing {
 		penalty := caution * deviation
-		return pricing{bySpread: penalty / (2 * sums.spread), bySquare: penalty / (2 * sums.ownSquares), haste: 1 + min(max(penalty, 0)/sums.mean/4, 0.2)}
+		return pricing{byShared: penalty / (2 * sums.shared), bySquare: penalty / (2 * sums.ownSquares), haste: 1 + min(max(penalty, 0)/sums.mean/4, 0.2)}
 	}
 	for _, caution := range cautions {
 		route, err := j.find(ctx, depart, priced(caution))
@@ -259,9 +259,9 @@ func (j *journey) assess(route *Route) {
 	case OnTime:
 		route.Value = route.Arrival.CDF(q.ArriveBy.Sub(route.Depart).Seconds())
 	default:
-		exact, so := j.exactPricing(), meter{clock: m.weekTime(route.Depart)}
+		exact, so := m.pricer(j.exactPricing()), meter{clock: m.weekTime(route.Depart)}
 		for _, step := range route.Steps {
-			so = m.price(&exact, so, step.Link, step.Metres)
+			so = exact.addPart(so, step.Link, step.Metres)
 			so = meter{so.cost + step.Dwell.Seconds(), so.clock + weekTime(step.Dwell.Seconds())}
 		}
 		route.Value = so.cost

@@ -5,37 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/habitcast/habitcast/internal/minqueue"
 	"github.com/habitcast/habitcast/roads/network"
 )
-
-// pricing is the cost of a link: its mean, plus a premium or penalties on its spread.
-type pricing struct {
-	premiums           *premiums
-	bySpread, bySquare float64
-	// haste multiplies the landmarks' bounds. Above 1 the search is quicker, and no longer exact.
-	haste float64
-}
-
-// meter is the cost so far, and the clock.
-type meter struct {
-	cost  float64
-	clock weekTime
-}
-
-// price adds some metres of a link.
-func (m *Model) price(p *pricing, t meter, link network.Link, metres float64) meter {
-	times, free := m.saved.Timetable, metres*3.6/m.net.Speed(link)
-	seconds := free * times.pace(times.Means, link, t.clock)
-	if p.premiums != nil && metres > 0 {
-		seconds += p.premiums.at(m, link, t.clock) * metres / m.net.Length(link)
-	}
-	cost := seconds
-	if p.bySpread != 0 {
-		spread := free * times.pace(times.Spreads, link, t.clock)
-		cost = max(cost+spread*(p.bySpread+p.bySquare*spread), cost/2)
-	}
-	return meter{t.cost + cost, t.clock + weekTime(seconds)}
-}
 
 // waypoint is a point of a query, on each of the roads that are nearest to it.
 type waypoint struct {
@@ -61,13 +33,13 @@ type label struct {
 // vehicle passes a stop is chosen with the whole journey in view.
 type search struct {
 	model *Model
-	// best holds the label, plus one, of each leg and state. It is all zero between searches.
+	// best holds the label, plus one, of each leg and vertex. It is all zero between searches.
 	best     [][]int32
 	labels   []label
-	waiting  queue
+	waiting  minqueue.Queue
 	portions []network.Portion
 
-	pricing pricing
+	pricer pricer
 	// ends holds the waypoint at which each leg ends.
 	ends []waypoint
 }
@@ -75,19 +47,19 @@ type search struct {
 // run returns the cheapest drives, or nil if there is no route.
 func (s *search) run(ctx context.Context, waypoints []waypoint, depart weekTime, p pricing) ([]label, error) {
 	net := s.model.net
-	s.pricing, s.ends = p, waypoints[1:]
+	s.pricer, s.ends = s.model.pricer(p), waypoints[1:]
 	for len(s.best) < len(s.ends) {
-		s.best = append(s.best, make([]int32, net.States()))
+		s.best = append(s.best, make([]int32, s.model.vertices))
 	}
 	defer s.reset()
 	for _, place := range waypoints[0].places {
-		s.drive(label{meter: meter{clock: depart}, from: place.Offset, parent: -1, state: network.State(place.Road)})
+		s.drive(&label{meter: meter{clock: depart}, from: place.Offset, parent: -1, state: network.State(place.Road)})
 	}
 	for settled := 0; len(s.waiting) > 0; settled++ {
 		if settled%1024 == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		_, index := s.waiting.pop()
+		_, index := s.waiting.Pop()
 		l := s.labels[index]
 		if l.stops {
 			return s.drivesTo(index), nil
@@ -96,64 +68,60 @@ func (s *search) run(ctx context.Context, waypoints []waypoint, depart weekTime,
 			continue
 		}
 		for _, next := range net.Next(l.state) {
-			// A road is entered from one junction alone, so a costlier way there cannot be better.
-			if known := s.best[l.leg][next]; known == 0 || s.labels[known-1].from > 0 || s.costBefore(known-1) > l.cost {
-				s.drive(label{meter: l.meter, parent: index, state: next, leg: l.leg})
-			}
+			s.drive(&label{meter: l.meter, parent: index, state: next, leg: l.leg})
 		}
 	}
 	return nil, nil
 }
 
-func (s *search) costBefore(index int32) float64 {
-	if parent := s.labels[index].parent; parent >= 0 {
-		return s.labels[parent].cost
-	}
-	return 0
-}
-
 func (s *search) reset() {
 	for _, l := range s.labels {
-		s.best[l.leg][l.state] = 0
+		s.best[l.leg][s.model.saved.Landmarks.Vertices[l.state]] = 0
 	}
 	s.labels, s.waiting = s.labels[:0], s.waiting[:0]
 }
 
 // drive takes a label that has only begun, and follows its road to the leg's waypoint and to its end.
-func (s *search) drive(start label) {
+func (s *search) drive(start *label) {
 	net, marks, end := s.model.net, s.model.saved.Landmarks, &s.ends[start.leg]
 	road := net.Road(start.state)
 	for i := range end.places {
 		if place := &end.places[i]; place.Road == road && place.Offset >= start.from {
-			s.stop(start, place.Offset)
+			s.stop(*start, place.Offset)
 		}
+	}
+	best, known := &s.best[start.leg][marks.Vertices[start.state]], math.Inf(1)
+	if *best != 0 {
+		known = s.labels[*best-1].cost
+	}
+	if known <= start.cost {
+		return
+	}
+	if s.advance(start, road, net.RoadLength(road)); known <= start.cost {
+		return
 	}
 	bound := marks.at(marks.Ends[road]).boundTo(&end.goal) + end.rest
 	if bound > unreachable/2 {
 		return
 	}
-	l, best := s.driven(start, road, net.RoadLength(road)), &s.best[start.leg][start.state]
 	if *best != 0 {
-		if s.labels[*best-1].cost <= l.cost {
-			return
-		}
 		s.labels[*best-1].stale = true
 	}
-	*best = s.add(l) + 1
-	s.waiting.push(l.cost+s.pricing.haste*bound, *best-1)
+	*best = s.add(*start) + 1
+	s.waiting.Push(start.cost+s.pricer.haste*bound, *best-1)
 }
 
 // stop ends a leg, and starts the next one in the same direction.
-func (s *search) stop(start label, offset float64) {
-	l := s.driven(start, s.model.net.Road(start.state), offset)
+func (s *search) stop(l label, offset float64) {
+	s.advance(&l, s.model.net.Road(l.state), offset)
 	l.stops = true
 	index := s.add(l)
 	if int(l.leg) == len(s.ends)-1 {
-		s.waiting.push(l.cost, index)
+		s.waiting.Push(l.cost, index)
 		return
 	}
 	dwell := s.ends[l.leg].dwell
-	s.drive(label{meter: meter{l.cost, l.clock + weekTime(dwell)}, from: offset, parent: index, state: l.state, leg: l.leg + 1})
+	s.drive(&label{meter: meter{l.cost, l.clock + weekTime(dwell)}, from: offset, parent: index, state: l.state, leg: l.leg + 1})
 }
 
 func (s *search) add(l label) int32 {
@@ -161,19 +129,16 @@ func (s *search) add(l label) int32 {
 	return int32(len(s.labels) - 1)
 }
 
-func (s *search) driven(l label, road network.Road, to float64) label {
+func (s *search) advance(l *label, road network.Road, to float64) {
 	net := s.model.net
 	if l.to = to; l.from == 0 && to == net.RoadLength(road) {
-		for _, link := range net.RoadLinks(road) {
-			l.meter = s.model.price(&s.pricing, l.meter, link, net.Length(link))
-		}
-		return l
+		l.meter = s.pricer.add(l.meter, s.model.stretches.of(road))
+		return
 	}
 	s.portions = net.AppendPortions(s.portions[:0], road, l.from, to)
 	for _, portion := range s.portions {
-		l.meter = s.model.price(&s.pricing, l.meter, portion.Link, portion.To-portion.From)
+		l.meter = s.pricer.addPart(l.meter, portion.Link, portion.To-portion.From)
 	}
-	return l
 }
 
 func (s *search) drivesTo(index int32) (drives []label) {

@@ -31,6 +31,8 @@ type timetable struct {
 	Rows packed[uint32]
 	// Means and Spreads hold all rows for one slot, then for the next.
 	Means, Spreads packed[short]
+	// Sharing is the part of each link's spread that comes with delays on the links around it.
+	Sharing packed[short]
 }
 
 // newTimetable gives the marked links a row each, and the other links one for each class.
@@ -69,7 +71,7 @@ func newTimetable(ctx context.Context, e estimator, marked []bool) (*timetable, 
 }
 
 func (t *timetable) valid(links int) bool {
-	return len(t.Rows) == links && len(t.Means)%slots == 0 && len(t.Spreads) == len(t.Means) && int(slices.Max(t.Rows)) < len(t.Means)/slots
+	return len(t.Rows) == links && len(t.Sharing) == links && len(t.Means)%slots == 0 && len(t.Spreads) == len(t.Means) && int(slices.Max(t.Rows)) < len(t.Means)/slots
 }
 
 // pace interpolates Means or Spreads between the two slots around a time.
@@ -102,17 +104,20 @@ type routeSums struct {
 	mean, typical, free, dwell float64
 	// spread is Σ sᵢ, ownSquares is Σ sᵢ², and nearSquares is Σᵢ≠ⱼ sᵢ sⱼ exp(−distance / sharingMetres).
 	spread, ownSquares, nearSquares float64
+	// shared is Σ sᵢ × sharing.
+	shared float64
 	// behind is the spreads so far, each faded by its distance.
 	behind float64
 }
 
 func (s *routeSums) clock() weekTime { return s.start + weekTime(s.mean+s.dwell) }
 
-func (s *routeSums) add(net *network.Network, t *timetable, link network.Link, metres float64) {
+func (s *routeSums) add(net *network.Network, t *timetable, link network.Link, metres, sharing float64) {
 	free, now := metres*3.6/net.Speed(link), s.clock()
 	meanPace, spreadPace := t.pace(t.Means, link, now), t.pace(t.Spreads, link, now)
 	mean, spread, fade := free*meanPace, free*spreadPace, math.Exp(-metres/(2*sharingMetres))
 	s.links++
+	s.shared += sharing * spread
 	s.mean, s.free = s.mean+mean, s.free+free
 	s.typical += mean * meanPace / math.Sqrt(meanPace*meanPace+spreadPace*spreadPace)
 	s.spread, s.ownSquares = s.spread+spread, s.ownSquares+spread*spread

@@ -1,12 +1,9 @@
 package roads
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/habitcast/habitcast/internal/vec"
 )
@@ -14,7 +11,7 @@ import (
 // The parameters of a tripModel, by their places.
 const (
 	traits      = 6
-	shareKinds  = 4
+	shareKinds  = 5
 	traitsAt    = 0
 	sharesAt    = traitsAt + traits
 	widthAt     = sharesAt + shareKinds
@@ -27,14 +24,15 @@ const (
 //
 //	log seconds = log Σ means + shift(traits, hour) + width × shape(a standard normal)
 //
-// The width comes from a variance with four parts: each link's own, what nearby links share, what all
-// of a trip's links share in proportion to their spreads, and a factor on the whole trip.
+// The width comes from a variance with five parts: each link's own, what nearby links share, what all
+// of a trip's links share by their spreads and by their echoes, and a factor on the whole trip.
 type tripModel struct {
 	Parameters []float64
 	// Low and High bound the traits, so that unusual routes are not extrapolated to.
 	Low, High [traits]float64
-	// Shapes are for trips of rising size.
-	Shapes []shape
+	Shape     shape
+	// Usual holds the medians of the features, and Least and Most their bounds.
+	Usual, Least, Most [features]float64
 }
 
 // tripCase is a route as the model sees it.
@@ -48,7 +46,13 @@ type tripCase struct {
 	logSeconds float64
 }
 
-const sizeTrait = 1
+// The places of some traits, and of the part that echoes give.
+const sizeTrait, freeTrait, echoPart = 1, 4, 3
+
+// features returns what a shape depends on.
+func (c *tripCase) features(width float64) [features]float64 {
+	return [...]float64{c.traits[sizeTrait], c.traits[freeTrait], 2 * math.Log(width), 8 * math.Sqrt(c.parts[echoPart])}
+}
 
 func caseOf(s routeSums) tripCase {
 	const usualSeconds, usualPerLink = 600, 10
@@ -60,14 +64,14 @@ func caseOf(s routeSums) tripCase {
 			1, size, size * size / 2, 3 * math.Log(max(s.typical/mean, 1e-3)),
 			math.Log(max(s.free/mean, 1e-3)), math.Log(mean / float64(max(s.links, 1)) / usualPerLink),
 		},
-		parts: [...]float64{s.ownSquares / square, s.nearSquares / square, s.spread * s.spread / square, 1},
+		parts: [...]float64{s.ownSquares / square, s.nearSquares / square, s.spread * s.spread / square, s.shared * s.shared / square, 1},
 	}
 }
 
-// priorTripModel is where a fit starts, and the weight of the penalty on each parameter's leaving it.
-func priorTripModel() (start, penalties []float64) {
-	start, penalties = make([]float64, parameters), make([]float64, parameters)
-	for i, share := range [shareKinds]float64{0.6, 0.2, 0.05, 0.005} {
+// priorTripModel is where a fit starts, and how far each parameter is expected to move.
+func priorTripModel() (start, deviations []float64) {
+	start, deviations = make([]float64, parameters), make([]float64, parameters)
+	for i, share := range [shareKinds]float64{0.6, 0.2, 0.03, 0.3, 0.005} {
 		start[sharesAt+i] = math.Log(share)
 	}
 	// Each deviation holds from its place on.
@@ -76,10 +80,10 @@ func priorTripModel() (start, penalties []float64) {
 		deviation float64
 	}{{traitsAt, 0.05}, {sharesAt, 1}, {widthAt, 0.15}, {hourShiftAt, 0.02}, {slotWidthAt, 0.08}} {
 		for i := prior.from; i < parameters; i++ {
-			penalties[i] = 1 / (prior.deviation * prior.deviation)
+			deviations[i] = prior.deviation
 		}
 	}
-	return start, penalties
+	return start, deviations
 }
 
 // locate returns the centre and width of a case's log seconds, and the parts of its variance.
@@ -113,78 +117,82 @@ func (c *tripCase) addLoss(gradient, p []float64) (loss float64) {
 
 // fitTripModel takes trips whose links' times were predicted without them.
 func fitTripModel(ctx context.Context, cases []tripCase) (*tripModel, Convergence, error) {
-	start, penalties := priorTripModel()
+	start, deviations := priorTripModel()
 	m := &tripModel{}
 	m.bound(cases)
-	fitted, ending, err := minimise(ctx, start, len(cases), 200, func(gradient, p []float64) (loss float64, _ error) {
-		for i := range p {
-			gradient[i] = penalties[i] * (p[i] - start[i])
-			loss += gradient[i] * (p[i] - start[i]) / 2
-		}
-		for i := range cases {
+	fitted, ending, err := minimise(ctx, start, deviations, len(cases), 150, func(gradient, p []float64, from, to int) (loss float64) {
+		for i := from; i < to; i++ {
 			loss += cases[i].addLoss(gradient, p)
 		}
-		return loss, nil
+		return loss
 	})
+	if err != nil {
+		return nil, ending, err
+	}
 	m.Parameters = fitted
-	m.findShapes(cases)
+	m.Shape, err = fitShape(ctx, m.standardise(cases))
 	return m, ending, err
 }
 
 func (m *tripModel) bound(cases []tripCase) {
-	const tail = 0.002
-	values := make([]float64, len(cases))
-	for trait := 0; trait < traits && len(cases) > 0; trait++ {
-		for i := range cases {
-			values[i] = cases[i].traits[trait]
-		}
-		slices.Sort(values)
-		m.Low[trait], m.High[trait] = stat.Quantile(tail, stat.Empirical, values, nil), stat.Quantile(1-tail, stat.Empirical, values, nil)
+	for trait := range traits {
+		m.Low[trait], m.High[trait], _ = rangeOf(len(cases), func(i int) float64 { return cases[i].traits[trait] })
 	}
 	for i := range cases {
-		m.clamp(&cases[i])
+		clamp(cases[i].traits[:], m.Low[:], m.High[:])
 	}
 }
 
-func (m *tripModel) clamp(c *tripCase) {
-	for trait, value := range c.traits {
-		c.traits[trait] = min(max(value, m.Low[trait]), m.High[trait])
+// rangeOf returns the bounds of all but the most extreme of some values, and their median.
+func rangeOf(count int, value func(int) float64) (low, high, median float64) {
+	values := make([]float64, max(count, 1))
+	for i := range count {
+		values[i] = value(i)
+	}
+	slices.Sort(values)
+	return values[count/1000], values[len(values)-1-count/1000], values[count/2]
+}
+
+func clamp(values, low, high []float64) {
+	for i, value := range values {
+		values[i] = min(max(value, low[i]), high[i])
 	}
 }
 
-// findShapes takes the quantiles of the standardised errors, in up to five groups of trips by size.
-func (m *tripModel) findShapes(cases []tripCase) {
-	const leastInGroup = 600
-	slices.SortStableFunc(cases, func(a, b tripCase) int { return cmp.Compare(a.logMean, b.logMean) })
-	groups := min(max(len(cases)/leastInGroup, 1), 5)
-	for group := range groups {
-		members := cases[group*len(cases)/groups : (group+1)*len(cases)/groups]
-		scores, size := make([]float64, len(members)), 0.0
-		for i := range members {
-			centre, width, _ := locate(m.Parameters, &members[i])
-			scores[i], size = (members[i].logSeconds-centre)/width, size+members[i].traits[sizeTrait]/float64(len(members))
-		}
-		m.Shapes = append(m.Shapes, shapeOf(scores, size))
+// standardise returns the cases' errors and features, and notes the features' ranges.
+func (m *tripModel) standardise(cases []tripCase) []shapeCase {
+	standard := make([]shapeCase, len(cases))
+	for i := range cases {
+		centre, width, _ := locate(m.Parameters, &cases[i])
+		standard[i] = shapeCase{cases[i].features(width), (cases[i].logSeconds - centre) / width}
 	}
+	for feature := range features {
+		m.Least[feature], m.Most[feature], m.Usual[feature] = rangeOf(len(cases), func(i int) float64 { return standard[i].features[feature] })
+	}
+	for i := range standard {
+		m.centre(&standard[i].features)
+	}
+	return standard
 }
 
-func (m *tripModel) valid() bool { return len(m.Parameters) == parameters && len(m.Shapes) > 0 }
+func (m *tripModel) centre(given *[features]float64) {
+	clamp(given[:], m.Least[:], m.Most[:])
+	vec.Axpy(given[:], -1, m.Usual[:])
+}
+
+func (m *tripModel) valid() bool {
+	return len(m.Parameters) == parameters && len(m.Shape) == shapeParameters
+}
 
 func (m *tripModel) arrival(sums routeSums) Arrival {
 	c := caseOf(sums)
-	m.clamp(&c)
+	clamp(c.traits[:], m.Low[:], m.High[:])
 	centre, width, _ := locate(m.Parameters, &c)
-	below, above, size := &m.Shapes[0], &m.Shapes[0], c.traits[sizeTrait]
-	for i := 1; i < len(m.Shapes) && above.Size < size; i++ {
-		below, above = above, &m.Shapes[i]
-	}
-	share := 0.0
-	if above.Size > below.Size {
-		share = min((size-below.Size)/(above.Size-below.Size), 1)
-	}
-	a := Arrival{dwell: sums.dwell}
-	for k := range a.logSeconds {
-		a.logSeconds[k] = centre + width*lerp(below.Scores[k], above.Scores[k], share)
+	given, a := c.features(width), Arrival{dwell: sums.dwell}
+	m.centre(&given)
+	m.Shape.quantiles(&given, &a.logSeconds, &[knots - 1]float64{})
+	for k, score := range a.logSeconds {
+		a.logSeconds[k] = centre + width*score
 	}
 	return a
 }
