@@ -23,7 +23,9 @@ type buffer struct {
 	indices []int32
 }
 
-var buffers = sync.Pool{New: func() any { return new(buffer) }}
+// Fresh memory costs a page fault for each 4 kB, which can take longer than the arithmetic. So
+// buffers are reused, and begin large enough for most blocks, so that they seldom move.
+var buffers = sync.Pool{New: func() any { return &buffer{values: make([]float64, 0, blockValues)} }}
 
 func borrowBuffer() *buffer { return buffers.Get().(*buffer) }
 

@@ -37,7 +37,10 @@ func (c *cache) read(index int, scratch *buffer, load func(into *buffer) (block,
 		return thin, nil
 	}
 	if hasRoom {
-		entry.block, entry.kept, entry.memory = b, true, borrowBuffer()
+		entry.block, entry.kept = b, true
+	}
+	if hasRoom && !b.borrowed {
+		entry.memory = borrowBuffer()
 		*entry.memory, *scratch = *scratch, *entry.memory
 	}
 	return b, nil

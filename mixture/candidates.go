@@ -8,6 +8,9 @@ import (
 	"github.com/habitcast/habitcast/internal/vec"
 )
 
+// With up to fewColumns, choosing and copying some costs more than working on all.
+const fewColumns = 32
+
 // candidates gathers the columns that the next Newton steps may use. The steepest columns tend to
 // be neighbours on one peak of the gradient, so it looks for other peaks in several ways.
 type candidates struct {
@@ -23,6 +26,9 @@ func (t *table) chooseColumns(support []int, gradient []float64, round int) ([]i
 	c := candidates{table: t, gradient: gradient, chosen: make([]bool, t.columns), phase: float64(round) * math.Phi}
 	for _, column := range support {
 		c.chosen[column] = true
+	}
+	if t.columns <= fewColumns {
+		return indicesWhere(t.columns, func(int) bool { return true }), nil
 	}
 	growth, err := c.growth(len(support))
 	if err != nil {

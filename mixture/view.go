@@ -22,13 +22,13 @@ type view struct {
 	width     int
 	blockRows int
 	shardRows int
-	cache     *cache // only of a selection
+	cache     *cache // only of a working set
 }
 
 // view returns the given columns in ascending order, or all if columns is nil.
 func (t *table) view(columns []int) *view {
 	v := &view{table: t, width: t.columns}
-	if columns != nil {
+	if columns != nil && len(columns) < t.columns {
 		v.width, v.selected = len(columns), t.selection(columns)
 	}
 	perRow := max(1, int(t.density*float64(v.width)))
