@@ -93,6 +93,10 @@ func (j *job) readLikelihoods() (*table.Matrix, error) {
 	}
 	notes := matrix.Table.Notes
 	for _, column := range matrix.Table.Columns {
+		// Leaving out a component for one bad cell would change all the other weights.
+		if row := strayText(&column); row >= 0 {
+			return nil, matrix.Table.ErrorAt(row, column.Name, "is not a number", "correct it or remove the row")
+		}
 		notes = append(notes, fmt.Sprintf("column %q is not numeric, so it is not taken as a component", column.Name))
 	}
 	j.note(notes...)
