@@ -48,7 +48,7 @@ const (
 	// Settings are chosen on a sample of users with about this many transitions.
 	sampleTransitions = 400_000
 	// mostCells bounds components × distinct transitions in the search, and so its memory.
-	mostCells = 8 << 20
+	mostCells = 3 << 20
 )
 
 var componentLadder = []int{1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32}

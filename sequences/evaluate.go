@@ -27,7 +27,7 @@ type EvaluateOptions struct {
 
 	// Models is those to compare. The default is all.
 	Models []Kind
-	// Components is the sizes at which each mixture is fitted. The default is 2, 3, 5, 10 and 20.
+	// Components is the sizes at which each mixture is fitted. The default is [DefaultSizes].
 	// The blend chooses its own.
 	Components []int
 	// Top is the k of top-k accuracy. The default is 3.
@@ -35,6 +35,9 @@ type EvaluateOptions struct {
 	// AllUsers turns off the sampling of data with more than 400,000 transitions.
 	AllUsers bool
 }
+
+// DefaultSizes returns the numbers of components that [Evaluate] tries unless told otherwise.
+func DefaultSizes() []int { return []int{2, 3, 5, 10, 20} }
 
 // Check reports settings that [Evaluate] would refuse.
 func (o EvaluateOptions) Check() error {
@@ -62,7 +65,7 @@ func (o EvaluateOptions) candidates() (list []Options) {
 		o.Models = []Kind{Global, Individual, Mixture, SimplicialMAP, Simplicial, Blend}
 	}
 	if len(o.Components) == 0 {
-		o.Components = []int{2, 3, 5, 10, 20}
+		o.Components = DefaultSizes()
 	}
 	for _, kind := range o.Models {
 		if _, isMixture := methods[kind]; !isMixture {

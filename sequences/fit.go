@@ -96,7 +96,9 @@ func (f *fitter) tryExperts(ctx context.Context, split chains.Split, mixtures [2
 	if err != nil {
 		return nil, err
 	}
-	if split.Fold > 0 { // The estimates at hand have seen these users.
+	// The estimates at hand have seen some of these users. That is harmless only if they are of a
+	// sample, and the passes over far more users wash it out.
+	if split.Fold > 0 || f.all.Transitions <= sampleTransitions {
 		mixtures[0].estimate, mixtures[1].estimate = nil, nil
 	}
 	parts, err := fitExperts(ctx, split.Train(f.source), training, mixtures)

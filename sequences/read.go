@@ -22,17 +22,14 @@ type ReadOptions struct {
 	Gap time.Duration
 }
 
-// ReadFile is [Read] for the file at path, where "-" is the standard input.
+// ReadFile is [Read] for the file at path, where "-" is the standard input. The time column of
+// a named table may also hold plain numbers, which then only give the order.
 func ReadFile(ctx context.Context, path string, options ReadOptions) (*Data, error) {
 	if path == "-" {
 		return Read(ctx, cmp.Or[io.Reader](options.Stdin, os.Stdin), "standard input", options)
 	}
-	if isTableName(path) { // Package table reads some formats faster from a file than from a stream.
-		read, err := table.ReadFile(ctx, path, eventSchema, options.Options)
-		if err != nil {
-			return nil, err
-		}
-		return fromTable(read, options.Gap)
+	if isTableName(path) {
+		return readTableFile(ctx, path, options)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -40,6 +37,18 @@ func ReadFile(ctx context.Context, path string, options ReadOptions) (*Data, err
 	}
 	defer file.Close()
 	return Read(ctx, file, path, options)
+}
+
+// readTableFile also takes a time column of plain numbers, such as steps, since a file can be read twice.
+func readTableFile(ctx context.Context, path string, options ReadOptions) (*Data, error) {
+	read, err := table.ReadFile(ctx, path, eventSchema(table.Time), options.Options)
+	if err != nil {
+		var second error
+		if read, second = table.ReadFile(ctx, path, eventSchema(table.Number), options.Options); second != nil || options.Gap > 0 {
+			return nil, err
+		}
+	}
+	return fromTable(read, options.Gap)
 }
 
 // Read reads either of two layouts, plain or gzipped.
@@ -60,7 +69,7 @@ func Read(ctx context.Context, r io.Reader, name string, options ReadOptions) (*
 	if isLines {
 		return readLines(ctx, r, name, options)
 	}
-	read, err := table.Read(ctx, r, name, eventSchema, options.Options)
+	read, err := table.Read(ctx, r, name, eventSchema(table.Time), options.Options)
 	if err != nil {
 		return nil, err
 	}

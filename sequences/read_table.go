@@ -10,20 +10,23 @@ import (
 	"github.com/habitcast/habitcast/table"
 )
 
-var eventSchema = table.Schema{Fields: []table.Field{
-	{Name: "user", Type: table.Text},
-	{Name: "time", Type: table.Time, Optional: true},
-	{Name: "event", Type: table.Text, AllowEmpty: true},
-}}
+func eventSchema(clock table.Type) table.Schema {
+	return table.Schema{Fields: []table.Field{
+		{Name: "user", Type: table.Text},
+		{Name: "time", Type: clock, Optional: true},
+		{Name: "event", Type: table.Text, AllowEmpty: true},
+	}}
+}
 
 // eventRows turns the rows of an event table into sequences.
 type eventRows struct {
 	builder
 	source *table.Table
 	gap    time.Duration
-	// symbols and clock have an entry for each row. Without a time column, clock is nil.
+	// These have an entry for each row. The time column gives clock, or steps, or neither.
 	symbols []chains.Symbol
 	clock   []int64
+	steps   []float64
 
 	rows          []int32
 	missing, tied oddRows
@@ -44,7 +47,7 @@ func fromTable(source *table.Table, gap time.Duration) (*Data, error) {
 		return nil, err
 	}
 	if column := source.Column("time"); column != nil {
-		e.clock = column.Times
+		e.clock, e.steps = column.Times, column.Numbers
 	}
 	users, rowsOf := groupByUser(source.Column("user"))
 	for _, rows := range rowsOf {
@@ -93,6 +96,8 @@ func groupByUser(column *table.Column) (users []string, rowsOf [][]int32) {
 func (e *eventRows) addUser(rows []int32) {
 	if e.clock != nil {
 		slices.SortFunc(rows, func(a, b int32) int { return cmp.Or(cmp.Compare(e.clock[a], e.clock[b]), int(a-b)) })
+	} else if e.steps != nil {
+		slices.SortStableFunc(rows, func(a, b int32) int { return cmp.Compare(e.steps[a], e.steps[b]) })
 	}
 	for i, row := range rows {
 		if e.clock != nil && i > 0 {
@@ -125,7 +130,9 @@ func (e *eventRows) notes() []string {
 	}
 	note(e.missing, "without an event", "no transition is counted across them")
 	note(e.tied, "at the same time as another event of their user", "they keep the order of the file")
-	if e.source.Column("time") == nil {
+	if e.steps != nil {
+		notes = append(notes, e.source.Source+": the times are numbers that are not dates, so they only give the order")
+	} else if e.source.Column("time") == nil {
 		notes = append(notes, e.source.Source+": there is no time column, so each user's events are one visit, in the order of the file; if it has another name, use --columns time=NAME")
 	}
 	return notes

@@ -37,10 +37,10 @@ func demos() map[string]demo {
 func inspectors() map[string]inspector {
 	return map[string]inspector{
 		customers.FileKind:  inspectWith(customers.Load, (*customers.Model).Summary),
-		plan.FileKind:       inspectWith(plan.Load, (*plan.Plan).Summary),
+		plan.FileKind:       inspectWith(plan.Load, describePlan),
 		points.ClustersKind: inspectWith(points.Load, describeClusters),
 		points.DensityKind:  inspectWith(points.LoadDensity, (*points.Density).Summary),
 		roads.Kind:          inspectWith(roads.Load, (*roads.Model).Summary),
-		sequences.FileKind:  inspectWith(sequences.Load, (*sequences.Model).Summary),
+		sequences.FileKind:  inspectWith(sequences.Load, describeSequences),
 	}
 }

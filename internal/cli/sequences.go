@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"math"
 	"path/filepath"
 	"slices"
 	"time"
@@ -95,7 +96,8 @@ func (j *job) fitSequences(path string, gap time.Duration, options sequences.Opt
 	if f.Profiles, err = f.Model.Profile(j.ctx, f.Data); err != nil || options.Memoryless {
 		return f, err
 	}
-	f.Evaluation, err = sequences.Evaluate(j.ctx, f.Data, sequences.EvaluateOptions{OneFold: true})
+	sizes := append(sequences.DefaultSizes(), f.Model.Summary().Components)
+	f.Evaluation, err = sequences.Evaluate(j.ctx, f.Data, sequences.EvaluateOptions{OneFold: true, Components: sizes})
 	if errors.Is(err, sequences.ErrTooLittle) {
 		f.Notes, err = append(f.Notes, sequences.ErrTooLittle.Error()), nil
 	}
@@ -120,7 +122,7 @@ for each, and last_perplexity counts only each user's last one.`,
 	flags.Var(&e.split, "split", "hold out the events from the start of this day on")
 	flags.StringVar(&e.test, "test", "", "fit to all of FILE, and hold out the users of `FILE2`")
 	flags.StringSliceVar(&e.models, "models", nil, "compare only these `KINDS`")
-	flags.IntSliceVar(&e.options.Components, "components", []int{2, 3, 5, 10, 20}, "fit each mixture with these `NUMBERS` of chains")
+	flags.IntSliceVar(&e.options.Components, "components", sequences.DefaultSizes(), "fit each mixture with these `NUMBERS` of chains")
 	flags.IntVar(&e.options.Top, "top", 3, "count a hit if the event is among the `N` likeliest")
 	flags.BoolVar(&e.options.AllUsers, "all-users", false, "do not sample data of more than 400,000 transitions")
 	addGapFlag(command, &e.gap, "never")
@@ -163,6 +165,28 @@ func (e *sequencesEvaluation) run(j *job) error {
 	}
 	findings := sequencespage.Findings{Source: filepath.Base(j.arg("FILE")), Evaluation: evaluation, Notes: data.Notes}
 	return j.emit(result{table: evaluation.Table(), summary: evaluation, notes: evaluation.Notes, report: pageOf(findings)})
+}
+
+// describeSequences is the summary with its lists in a form that takes few lines.
+func describeSequences(model *sequences.Model) any {
+	type search struct {
+		Components []int     `json:"components"`
+		Perplexity []float64 `json:"held_out_perplexity"`
+	}
+	summary, experts, searches := model.Summary(), map[string]float64{}, map[sequences.Kind]search{}
+	for _, expert := range summary.Experts {
+		experts[expert.Name] = math.Round(1e4*expert.Weight) / 1e4
+	}
+	for _, tried := range summary.Search {
+		s := searches[tried.Model]
+		searches[tried.Model] = search{append(s.Components, tried.Components), append(s.Perplexity, tried.Perplexity)}
+	}
+	summary.Experts, summary.Search = nil, nil
+	return struct {
+		sequences.Summary
+		Weights  map[string]float64        `json:"expert_weights,omitempty"`
+		Searches map[sequences.Kind]search `json:"searches,omitempty"`
+	}{summary, experts, searches}
 }
 
 // modelAndHistories loads MODEL, and reads FILE with the model's gap unless another is given.

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -156,7 +157,7 @@ func (j *job) profileSequences(gap time.Duration, top int) error {
 		if findings.Profiles, err = model.Profile(j.ctx, data); err != nil {
 			return err
 		}
-		r.table, r.notes, findings.Notes = findings.Profiles.Table(), findings.Profiles.Notes, append(data.Notes, findings.Profiles.Notes...)
+		r.table, r.notes, findings.Notes = findings.Profiles.Table(), findings.Profiles.Notes, slices.Concat(data.Notes, findings.Profiles.Notes)
 	}
 	r.report = pageOf(findings)
 	return j.emit(r)

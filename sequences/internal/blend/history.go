@@ -145,7 +145,8 @@ func (h *history) matches(dst []match) []match {
 }
 
 func (h *history) set(other *history) {
-	ring, habits := append(h.ring[:0], other.ring...), append(h.habits[:0], other.habits...)
+	ring, habits := h.ring[:0], h.habits[:0]
 	*h = *other
+	ring, habits = append(ring, other.ring...), append(habits, other.habits...)
 	h.ring, h.habits = ring, habits
 }
