@@ -21,7 +21,7 @@ type Assignment struct {
 	// Contacts are in order of the customers' ids.
 	Contacts []Contact      `json:"-"`
 	Counts   map[string]int `json:"counts"`
-	// Spend is what they cost, and Spent what the log shows of earlier periods.
+	// Spend is what they cost, and Spent what earlier periods did.
 	Spend float64  `json:"spend"`
 	Spent float64  `json:"spent"`
 	Notes []string `json:"notes"`
@@ -44,8 +44,9 @@ type AssignOptions struct {
 
 // Assign chooses the contacts of a period, from the log's earlier events.
 //
-// The contacts that the log shows since the plan's start count as spent, and the rest of the plan is
-// fitted to what is left. No maximum is ever passed; a minimum that is out of reach gets a note.
+// The contacts that the log shows since the plan's start count as spent, as do the planned ones of
+// periods beyond the log's end, and the rest of the plan is fitted to what is left. No maximum is
+// ever passed; a minimum that is out of reach gets a note.
 func (p *Plan) Assign(ctx context.Context, log *events.Log, options AssignOptions) (*Assignment, error) {
 	r := new(p.stored.Rules)
 	r.Excluded = slices.Sorted(slices.Values(slices.Concat(r.Excluded, options.DoNotContact)))
@@ -59,6 +60,9 @@ func (p *Plan) Assign(ctx context.Context, log *events.Log, options AssignOption
 	}
 	sent := r.Terms.NewGrid()
 	r.tally(sent[:period], panel, 0, 1)
+	_, known := panel.Seen()
+	unseen := min(period, (max(known, 0)+r.Days-1)/r.Days)
+	copy(sent[unseen:period], p.stored.Contacts[unseen:])
 	a := r.audience(panel, period, 1, sent)
 	d, err := p.stored.policy().decide(ctx, r, a)
 	if err != nil {
@@ -74,6 +78,9 @@ func (p *Plan) Assign(ctx context.Context, log *events.Log, options AssignOption
 	}
 	result.Spend, result.Spent = tidy(r.Terms.Spend(sent, period)), r.spendBefore(sent, period)
 	result.Notes = slices.Concat([]string{}, panel.Notes(), p.deviations(result, d))
+	if unseen < period {
+		result.Notes = append(result.Notes, fmt.Sprintf("the log does not reach the periods from %s on, so they count as spent as planned", r.startOf(unseen)))
+	}
 	return result, nil
 }
 

@@ -33,7 +33,7 @@ type Outcome struct {
 	Gain         Estimate `json:"gain"`
 	OverPractice Estimate `json:"over_practice"`
 	// Revenues holds the revenue of each period.
-	Revenues []float64 `json:"revenues"`
+	Revenues []float64 `json:"revenues,omitempty"`
 }
 
 // The names of the outcomes that every plan is set beside.

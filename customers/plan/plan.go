@@ -185,6 +185,7 @@ func (s *study) baselines(ctx context.Context) (b baselines, err error) {
 var curveFactors = []float64{0.25, 0.5, 1, 1.5, 2.5}
 
 // curve simulates the customer planner, at an even pace, with the total and every budget scaled.
+// Minimums only ever shrink.
 func (s *study) curve(ctx context.Context, spend float64) ([]CurvePoint, error) {
 	none, err := s.play(ctx, curvePath, contactNobody)
 	if err != nil {
@@ -196,7 +197,7 @@ func (s *study) curve(ctx context.Context, spend float64) ([]CurvePoint, error) 
 		total.Weights, total.Bound = ones(s.periods()), spend
 		scaled.Terms.Limits = append(slices.Clone(s.Terms.Limits), total)
 		for i := range scaled.Terms.Limits {
-			if l := &scaled.Terms.Limits[i]; !l.Counts {
+			if l := &scaled.Terms.Limits[i]; !l.Counts && (factor < 1 || !l.Floor || l.Bound < 0) {
 				l.Bound *= factor
 			}
 		}

@@ -163,6 +163,10 @@ func TestAssignCountsWhatWasSpent(t *testing.T) {
 	if week.Period != 2 || week.Spent != 400 || week.Counts["catalog"] > 0 || len(week.Contacts) > 10 || !strings.Contains(fmt.Sprint(week.Notes), `"print" (max 300) can no longer`) {
 		t.Errorf("after 400 catalogs: %+v", week)
 	}
+	planned := p.stored.Rules.spendBefore(p.stored.Contacts, 2)
+	if stale := must(p.Assign(t.Context(), s.log, AssignOptions{On: m.Today().AddDate(0, 0, 7)})); stale.Spent != planned || planned == 0 {
+		t.Errorf("with a stale log, %v of %v counts as spent", stale.Spent, planned)
+	}
 	for days, want := range map[int]string{-14: "outside the plan", 3: "no period starts", 21: "outside the plan"} {
 		if _, err := p.Assign(t.Context(), log, AssignOptions{On: m.Today().AddDate(0, 0, days)}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%d days on: %v", days, err)

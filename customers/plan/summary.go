@@ -84,7 +84,7 @@ type ProgramSummary struct {
 	Iterations int     `json:"iterations"`
 	// Slack counts the customers that the optimum moves against the expected flow.
 	Slack         float64        `json:"slack"`
-	MicroSegments []MicroSegment `json:"micro_segments"`
+	MicroSegments []MicroSegment `json:"micro_segments,omitempty"`
 }
 
 // MicroSegment is a leaf of a segment's tree.
@@ -194,14 +194,20 @@ func (s *study) addParts(summary *Summary, contacts budget.Grid) {
 
 func (s *study) summariseBudgets(c candidate) []BudgetSummary {
 	const leastPrice = 1e-4
-	budgets := []BudgetSummary{}
+	budgets, prices := []BudgetSummary{}, slices.Clone(c.priced.Prices)
 	for i, l := range s.Terms.Limits {
-		if b := (BudgetSummary{Name: l.Name, Kind: kindOf(l), Amount: l.Bound, Spend: tidy(s.Terms.Value(&l, c.contacts))}); isBudget(l) {
-			if b.Binds = math.Abs(c.priced.Prices[i]) > leastPrice; b.Binds {
-				b.Price = c.priced.Prices[i]
-			}
-			budgets = append(budgets, b)
+		if !isBudget(l) {
+			continue
 		}
+		// Where a budget's minimum equals its maximum, only the sum of their prices has a meaning.
+		if rest := s.Terms.Limits[i+1:]; l.Floor && len(rest) > 0 && !rest[0].Floor && rest[0].Name == l.Name {
+			prices[i], prices[i+1] = min(0, prices[i]+prices[i+1]), max(0, prices[i]+prices[i+1])
+		}
+		b := BudgetSummary{Name: l.Name, Kind: kindOf(l), Amount: tidy(l.Bound), Spend: tidy(s.Terms.Value(&l, c.contacts))}
+		if b.Binds = math.Abs(prices[i]) > leastPrice; b.Binds {
+			b.Price = prices[i]
+		}
+		budgets = append(budgets, b)
 	}
 	return budgets
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -74,6 +75,20 @@ func (j *job) readPlanAndEvents() (*plan.Plan, *events.Log, error) {
 	}
 	log, err := j.readEvents()
 	return p, log, err
+}
+
+// describePlan is a plan's summary without its long lists, for inspect.
+func describePlan(p *plan.Plan) plan.Summary {
+	s := p.Summary()
+	s.Outcomes, s.Curve = slices.Clone(s.Outcomes), nil
+	for i := range s.Outcomes {
+		s.Outcomes[i].Revenues = nil
+	}
+	if s.Program != nil {
+		s.Program = new(*s.Program)
+		s.Program.MicroSegments = nil
+	}
+	return s
 }
 
 func customersPlanCommand() *cobra.Command {

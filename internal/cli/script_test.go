@@ -11,6 +11,7 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"habitcast": func() { os.Exit(Main()) },
 		"sample":    sampleMain,
+		"smallshop": smallShopMain,
 	})
 }
 

@@ -55,8 +55,9 @@ func New(p *plan.Plan, source string) report.Page {
 		contacts += channel.Contacts
 	}
 	outcomes := slices.Clone(s.Outcomes)
-	outcomes[0].Name = fmt.Sprintf("this plan (%s)", own.Name)
+	outcomes[0].Name = "this plan"
 	comparison := outcomeSection(outcomes, 0)
+	comparison.Text += fmt.Sprintf(" This plan is the %s's.", own.Name)
 	for _, note := range s.Notes {
 		comparison.Notes = append(comparison.Notes, sentence(note))
 	}
@@ -122,20 +123,19 @@ func columns(texts int, names ...string) (list []report.Column) {
 // outcomeSection is figure 6.8 of Takahashi (2014). The last two outcomes are the baselines.
 func outcomeSection(outcomes []plan.Outcome, chosen int) report.Section {
 	gains := report.BarList{Title: "Profit beyond no contact", Caption: "Lines are 90% intervals, from the uncertainty of the effects."}
-	profits := report.Table{Columns: columns(1, "Policy", "Revenue", "Spend", "Profit", "Beyond current practice")}
+	beyond := report.BarList{Title: "Profit beyond current practice"}
+	profits := report.Table{Columns: columns(1, "Policy", "Revenue", "Spend", "Profit")}
 	for i, o := range outcomes {
-		color, beyond := report.Blue, fmt.Sprintf("%s (%s)", report.Number(o.OverPractice.Value), interval(o.OverPractice))
-		if i == len(outcomes)-2 {
-			color, beyond = report.Grey, ""
+		if i < len(outcomes)-2 {
+			gains.Items, beyond.Items = append(gains.Items, item(o.Name, o.Gain, report.Blue)), append(beyond.Items, item(o.Name, o.OverPractice, report.Blue))
+		} else if i == len(outcomes)-2 {
+			gains.Items = append(gains.Items, item(o.Name, o.Gain, report.Grey))
 		}
-		if i < len(outcomes)-1 {
-			gains.Items = append(gains.Items, item(o.Name, o.Gain, color))
-		}
-		cells := []string{o.Name, report.Number(o.Revenue), report.Number(o.Spend), report.Number(o.Profit), beyond}
+		cells := []string{o.Name, report.Number(o.Revenue), report.Number(o.Spend), report.Number(o.Profit)}
 		profits.Rows = append(profits.Rows, report.Row{Cells: cells, Strong: i == chosen})
 	}
 	return report.Section{
 		Heading: "What will it earn?", Text: "Every policy was simulated on the same customers with the same luck, deciding anew in each period.",
-		Charts: []report.Graphic{gains}, Tables: []report.Table{profits},
+		Charts: []report.Graphic{gains, beyond}, Tables: []report.Table{profits},
 	}
 }

@@ -121,7 +121,7 @@ func curveChart(s plan.Summary) report.Chart {
 	dots := line
 	dots.Kind = report.Dots
 	return report.Chart{
-		Title: "Profit against total budget", Caption: "Each point is one simulation, with every budget scaled alike and spent at an even pace.",
+		Title: "Profit against total budget", Caption: "Each point is one simulation of the customer planner at an even pace, with all maximums scaled alike.",
 		X: report.Axis{Label: "total budget"}, Y: report.Axis{Label: "profit beyond no contact"},
 		Series: []report.Series{line, dots}, Guides: []report.Guide{{Direction: report.Vertical, At: s.Spend, Label: "this plan"}},
 	}
