@@ -6,6 +6,7 @@ import (
 
 	"github.com/habitcast/habitcast/internal/holdout"
 	"github.com/habitcast/habitcast/internal/progress"
+	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/internal/vec"
 )
 
@@ -16,8 +17,8 @@ type candidate struct {
 	penalty  float64
 	grid     []float64
 	hessian  []float64
-	backtest totals  // by day
-	loss     float64 // of the customers' counts, in nats
+	backtest totals    // by day
+	losses   []float64 // of each customer's count, in nats
 }
 
 // chooser settles the penalty, the calendar and the optional features of each response. A weight
@@ -32,27 +33,29 @@ const (
 	// Each penalty is this share of the one before, starting from that which keeps all weights at zero.
 	penaltyRatio = 1. / 4
 	penalties    = 5
-	// backtestEvents is about the most events whose customers are backtested.
-	backtestEvents = 400_000
+	// Settings are chosen on an even sample of about this many customers or events at most. Beyond
+	// that, shocks that all customers share limit what a backtest can tell.
+	backtestCustomers, backtestEvents = 8000, 250_000
 )
 
 func (t *training) chooseSettings(ctx context.Context) ([]candidate, error) {
-	designs, err := buildDesigns(ctx, t.source, t.space, t.early)
-	if err != nil {
-		return nil, err
-	}
-	models, events := make([]responseModel, len(t.space.Words.Responses)), 0
-	for response := range models {
-		models[response] = constantModel(response, designs[0])
-		models[response].Calendar.Holidays = newHolidays(t.options.Holidays, t.location)
-	}
+	events := 0
 	for _, kind := range t.survey.Types {
 		events += kind.Rows
 	}
-	c := chooser{
-		t, newAlternation(designs[0], models, progress.Start(ctx, "backtesting", 0)),
-		zipped{t.source, designs[0], 1 + events/backtestEvents},
+	sampled := shard.Every(t.source, 1+max(t.survey.Customers/backtestCustomers, events/backtestEvents))
+	designs, err := buildDesigns(ctx, sampled, t.space, t.early)
+	if err != nil {
+		return nil, err
 	}
+	models := make([]responseModel, len(t.space.Words.Responses))
+	for response := range models {
+		models[response] = constantModel(response, designs[0])
+		// By default, the start of the log has about a third of the say of its end.
+		models[response].Forgetting = 1 / float64(max(1, t.whole.days()))
+		models[response].Calendar.Holidays = newHolidays(t.options.Holidays, t.location)
+	}
+	c := chooser{t, newAlternation(designs[0], models, progress.Start(ctx, "backtesting", 0)), zipped{sampled, designs[0]}}
 	return c.choose(progress.With(ctx, nil))
 }
 
@@ -72,6 +75,9 @@ func (c chooser) choose(ctx context.Context) ([]candidate, error) {
 		if err := c.offer(ctx, chosen, optional); err != nil {
 			return nil, err
 		}
+	}
+	if err := c.offerForgetting(ctx, chosen); err != nil {
+		return nil, err
 	}
 	// A trend comes last, since the windows may explain what looks like one.
 	c.resume(chosen)
@@ -110,14 +116,13 @@ func (c chooser) startWithoutWindows(ctx context.Context) ([]candidate, error) {
 	return chosen, nil
 }
 
-// walkPenalties lowers the penalty step by step, and keeps in chosen the fit that forecasts best.
-// It does not stop early, since forecasts may get worse before they get better.
+// walkPenalties lowers the penalty step by step, and keeps in chosen the simplest fit that forecasts
+// about as well as the best. It does not stop early, since forecasts may get worse before they get better.
 func (c chooser) walkPenalties(ctx context.Context, chosen []candidate, factors []float64) error {
-	choices := make([]holdout.Choice[candidate], len(chosen))
+	walked := make([][]candidate, len(chosen))
 	var wanted []windowFit
 	for _, response := range c.happening() {
-		choices[response].Consider(chosen[response], chosen[response].loss)
-		wanted = append(wanted, windowFit{response, factors, penaltyRatio, true})
+		walked[response], wanted = chosen[response:response+1:response+1], append(wanted, windowFit{response, factors, penaltyRatio, true})
 	}
 	for step := 0; step < penalties && len(wanted) > 0; step++ {
 		tried, err := c.try(ctx, wanted)
@@ -125,10 +130,34 @@ func (c chooser) walkPenalties(ctx context.Context, chosen []candidate, factors 
 			return err
 		}
 		for i, w := range wanted {
-			choices[w.response].Consider(tried[w.response], tried[w.response].loss)
-			chosen[w.response] = choices[w.response].Best
-			wanted[i].penalty *= penaltyRatio
+			walked[w.response], wanted[i].penalty = append(walked[w.response], tried[w.response]), w.penalty*penaltyRatio
 		}
+	}
+	for _, w := range wanted {
+		chosen[w.response] = holdout.Simplest(walked[w.response], candidate.customerLosses)
+	}
+	return nil
+}
+
+func (c candidate) customerLosses() []float64 { return c.losses }
+
+// offerForgetting tries forgetting nothing, and forgetting faster than by default.
+func (c chooser) offerForgetting(ctx context.Context, chosen []candidate) error {
+	all := [][]candidate{slices.Clone(chosen)}
+	for _, times := range []float64{0, 2.5} {
+		c.resume(all[0])
+		for response := range c.models {
+			c.models[response].Forgetting *= times
+		}
+		tried, err := c.backtest(ctx)
+		if err != nil {
+			return err
+		}
+		all = append(all, tried)
+	}
+	for response := range chosen {
+		best := holdout.Simplest(all, func(each []candidate) []float64 { return each[response].losses })[response]
+		chosen[response].model, chosen[response].backtest, chosen[response].losses = best.model, best.backtest, best.losses
 	}
 	return nil
 }
@@ -182,11 +211,8 @@ func (c chooser) keepIfBetter(ctx context.Context, chosen []candidate, wanted []
 	if err != nil {
 		return err
 	}
-	const leastGain = 3 // nats; more than the extra rounds alone tend to bring
 	for _, w := range wanted {
-		if tried[w.response].loss < chosen[w.response].loss-leastGain {
-			chosen[w.response] = tried[w.response]
-		}
+		chosen[w.response] = holdout.Simplest([]candidate{chosen[w.response], tried[w.response]}, candidate.customerLosses)
 	}
 	return nil
 }
@@ -225,7 +251,8 @@ func (c chooser) backtest(ctx context.Context) ([]candidate, error) {
 	result, err := forecastPass{outline: plan, Effort: roughEffort.forFew(c.survey.Customers), Step: day}.project(ctx, c.cohorts)
 	for i, o := range result.Outlooks {
 		if response := i % len(candidates); !result.New[i/len(candidates)] {
-			candidates[response].loss += poissonDeviance(result.Counts[i], o.Count) / 2 / c.models[response].noise()
+			loss := poissonDeviance(result.Counts[i], o.Count) / 2 / c.models[response].noise()
+			candidates[response].losses = append(candidates[response].losses, loss)
 		}
 	}
 	for response := range candidates {

@@ -38,7 +38,11 @@ func (c *calendar) fit(ctx context.Context, l ledger, during period, use func(da
 		}
 	}
 	features, total := c.features(during), vec.Sum(counts)
-	if c.Weights, c.Intercept = make([]float64, features.Cols), 0; total == 0 || features.Cols == 0 {
+	if c.Weights, c.Intercept = make([]float64, features.Cols), 0; total == 0 {
+		return nil
+	}
+	if features.Cols == 0 {
+		c.Intercept = math.Log(total / vec.Sum(exposures))
 		return nil
 	}
 	// A penalty of one event keeps the weight of a day without any finite.

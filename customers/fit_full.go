@@ -44,11 +44,12 @@ const wholeRounds = 2
 func (t *training) fitWhole(ctx context.Context, whole *design, chosen []candidate) ([]responseModel, error) {
 	models := make([]responseModel, len(chosen))
 	for response, c := range chosen {
-		if models[response] = constantModel(response, whole); c.model.Prior != nil {
-			models[response].Weights, models[response].Intercept = c.model.Weights, c.model.Intercept
-			models[response].Listens = c.model.Listens
-			models[response].Calendar, models[response].Prior = c.model.Calendar, c.model.Prior
+		constant := constantModel(response, whole)
+		if constant.Prior = vaguePrior(); c.model.Prior == nil { // the early sample had no such response
+			c.model = constant
 		}
+		models[response] = c.model
+		models[response].RowsPerOccasion = constant.RowsPerOccasion
 	}
 	a := newAlternation(whole, models, progress.Start(ctx, "fitting rates", 0))
 	var wanted []windowFit

@@ -29,7 +29,9 @@ type membership struct {
 }
 
 type group struct {
-	Intercept  float64
+	Intercept float64
+	// Level is the part of the intercept that makes up for the deviations.
+	Level      float64
 	Deviations []float64
 	Couplings  []float64 // for each group and mood window
 	// Observed and Expected are the group's weekly totals, up to the end of the data.
@@ -122,7 +124,7 @@ func (m *groupModel) feedback(recent []ledger, calendar []float64, seed uint64) 
 			for g, l := range ledgers {
 				factor := m.Groups[g].factor(moods)
 				means[g][d-past] += factor / scenarios
-				if mean := factor * l.Expected[d]; mean > 0 {
+				if mean := factor * math.Exp(-m.Groups[g].Level) * l.Expected[d]; mean > 0 {
 					l.Observed[d] = distuv.Poisson{Lambda: mean, Src: source}.Rand()
 				}
 			}

@@ -44,18 +44,19 @@ func (t *training) newGrouper(whole *design, models []responseModel, response in
 // choose returns the groups that predict held-out days best, or nil if none clearly help.
 func (g *grouper) choose(ctx context.Context) (*groupModel, error) {
 	task := progress.Start(ctx, "looking for groups", 0)
-	best, bestGains := *g, make([]float64, len(g.calendar)-g.cut)
-	best.count = 0
-	const mostMisses = 3
+	best, bestTrial := *g, couplingTrial{gains: make([]float64, len(g.calendar)-g.cut)}
+	// Weekly medians see nothing of customers who are silent in nearly all weeks.
+	const mostMisses, leastWeeklyRate = 3, 0.15
+	sparse := 7*g.whole.observed[g.course.Response].Count < leastWeeklyRate*g.whole.exposure
 	for misses := 0; ; task.Advance(1) {
 		trial, err := g.tryCouplings(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if misses++; clearlyAbove(trial.gains, bestGains) {
-			best, bestGains, misses = *g, trial.gains, 0
+		if misses++; clearlyAbove(trial.gains, bestTrial.gains) {
+			best, bestTrial, misses = *g, trial, 0
 		}
-		if misses == mostMisses {
+		if misses == mostMisses || sparse {
 			break
 		}
 		if doubled, err := g.double(ctx); err != nil {
@@ -64,15 +65,15 @@ func (g *grouper) choose(ctx context.Context) (*groupModel, error) {
 			break
 		}
 	}
-	if best.count == 0 {
+	if bestTrial.model == nil {
 		return nil, nil //nolint:nilnil // no groups is an answer
 	}
-	return best.fit(ctx)
+	return best.finish(ctx, bestTrial)
 }
 
 // clearlyAbove compares daily gains in pairs, since a day's shock moves them all together.
 func clearlyAbove(gains, others []float64) bool {
-	const leastErrors, leastNats = 2.5, 3
+	const leastErrors, leastNats = 2, 3
 	differences := floats.SubTo(make([]float64, len(gains)), gains, others)
 	mean, deviation := stat.MeanStdDev(differences, nil)
 	return vec.Sum(differences) > leastNats && mean > leastErrors*deviation/math.Sqrt(float64(len(gains)))
@@ -208,17 +209,23 @@ func (m *groupModel) setCouplings(fits []lasso.Fit, plain, deviated []ledger, mo
 	for i, factors := range m.factors(moods) {
 		if expected := vec.Dot(factors, deviated[i].Expected); expected > 0 {
 			m.Groups[i].Intercept = math.Log(vec.Sum(plain[i].Expected[:moods.Rows]) / expected)
+			m.Groups[i].Level = math.Log(vec.Dot(factors, plain[i].Expected) / expected)
 		}
 	}
 }
 
-// fit returns the model of the current groups. Both penalties of equation 5.10 are chosen on the
-// held-out days, and then couplings and deviations are fitted in turn to all days.
+// fit returns the model of the current groups.
 func (g *grouper) fit(ctx context.Context) (*groupModel, error) {
 	trial, err := g.tryCouplings(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return g.finish(ctx, trial)
+}
+
+// finish chooses the second penalty of equation 5.10 on the held-out days, and then fits couplings
+// and deviations in turn to all days.
+func (g *grouper) finish(ctx context.Context, trial couplingTrial) (_ *groupModel, err error) {
 	model, ledgers, deviationPenalty := trial.model, trial.ledgers, math.Inf(1)
 	if g.count > 1 {
 		if deviationPenalty, err = g.chooseDeviationPenalty(ctx, model.factors(trial.moods)); err != nil {

@@ -23,6 +23,9 @@ type parameters struct {
 type responseModel struct {
 	intensity
 	Calendar calendar
+	// Forgetting is the daily rate at which old responses lose their say in a customer's own rate.
+	// Real customers change, so it pays to trust the recent past more.
+	Forgetting float64
 	// Ceiling bounds simulated rates, at an own rate of 1, a little above any that the log showed.
 	Ceiling      float64
 	Fit          Convergence

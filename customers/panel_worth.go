@@ -179,7 +179,7 @@ func (a *appraiser) try(s *state, kind uint16, within span, into scores) {
 			if column == noColumn {
 				continue
 			}
-			delta := a.Space.feature(s.totals[column]+1, w.index) - s.features[column]
+			delta := a.Space.feature(s.totals[column]+1, s.units[column]) - s.features[column]
 			a.changes = append(a.changes, change{column, delta})
 			for _, p := range s.products {
 				if p.left == column || p.right == column {

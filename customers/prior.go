@@ -19,18 +19,27 @@ type prior struct {
 // rateBasis is a gamma distribution, with density proportional to r^(Shape−1) exp(−Decay·r).
 type rateBasis struct{ Shape, Decay float64 }
 
-// newGrid returns the grid for a log that spans some days, without weights.
+// rateScales lists wide, middling and narrow bases, with their means in doublings of the model's rate.
+var rateScales = []struct{ shape, lowest, highest, spacing float64 }{{1, -4, 4, 2}, {4, -5, 7, 1}, {40, -1, 1, 0.5}}
+
+// newGrid returns the grid for a log that spans some days, without weights. Its mean lives run from
+// a sixtieth of the span to four spans, and for ever.
 func newGrid(span float64) *prior {
 	p := &prior{Hazards: []float64{0}}
-	for _, scale := range knobGrid {
+	for _, scale := range rateScales {
 		for octave := scale.lowest; octave <= scale.highest; octave += scale.spacing {
 			p.Bases = append(p.Bases, rateBasis{scale.shape, scale.shape / math.Exp2(octave)})
 		}
 	}
-	for leavings := knob("hlow", 0.25); leavings < knob("hhigh", 70); leavings *= knob("hstep", 3) {
+	for leavings := 0.25; leavings < 70; leavings *= 3 {
 		p.Hazards = append(p.Hazards, leavings/span)
 	}
 	return p
+}
+
+// vaguePrior serves where the log has no response to learn from: exponential rates, and a mean life of a year.
+func vaguePrior() *prior {
+	return &prior{Bases: []rateBasis{{1, 1}}, Hazards: []float64{1. / 365}, Weights: []float64{1}}
 }
 
 // withWeights returns the part of the grid that has weight.

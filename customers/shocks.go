@@ -38,7 +38,8 @@ func measureShocks(l ledger, noise float64, weights int) shocks {
 	if excess > 0 && scale > 0 {
 		s.Weekly = math.Log1p(excess/scale) / days
 	}
-	s.Drift = s.Weekly * knob("drift", 0.1)
+	const lastingShare = 0.1
+	s.Drift = s.Weekly * lastingShare
 	return s
 }
 

@@ -59,15 +59,28 @@ func (s *space) arrivalKind() uint16 { return uint16(len(s.Scales)) }
 func (s *space) openingKind() uint16 { return uint16(len(s.Scales) + 1) }
 func (s *space) kinds() int          { return len(s.Scales) + len(boundaryNames) }
 
-// feature applies the mapping to the total of a window.
-func (s *space) feature(total float64, window int) float64 {
-	if total <= 0 { // refunds may exceed sales
+// unit returns the total that a column's mapping takes as 1, or 0 for a column that is not mapped.
+func (s *space) unit(c column) float64 {
+	switch {
+	case c.role == staticRole || c.role == productRole:
 		return 0
+	case s.Mapping == Logarithmic:
+		return float64(s.Windows[c.window]) / day
 	}
-	if s.Mapping == Logarithmic {
-		return roundFeature(math.Log1p(total * day / float64(s.Windows[window])))
+	return 1
+}
+
+// feature applies the mapping to a total.
+func (s *space) feature(total, unit float64) float64 {
+	switch {
+	case unit == 0:
+		return total
+	case total <= 0: // refunds may exceed sales
+		return 0
+	case s.Mapping == Logarithmic:
+		return roundFeature(math.Log1p(total / unit))
 	}
-	return roundFeature(total / (1 + total))
+	return roundFeature(total / (unit + total))
 }
 
 // roundFeature rounds to a multiple of 2⁻¹⁹, so that differences of features are exact in 32 bits

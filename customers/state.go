@@ -13,7 +13,8 @@ type state struct {
 	totals  []float64 // by column
 	// features holds the mapped totals as of the last call of changes.
 	features []float64
-	touched  []touch
+	units    []float64
+	touched  []int16 // columns
 	changed  []change
 
 	statics  []int // the column of each static feature
@@ -25,7 +26,6 @@ type product struct{ column, left, right int }
 
 type window struct {
 	length int64
-	index  int
 	slots  []slot // by event type
 	oldest int    // the first event that has not left
 	due    int64  // when it leaves
@@ -34,9 +34,7 @@ type window struct {
 // slot names the columns that an event type has in a window.
 type slot struct{ count, amount int16 }
 
-const noColumn, noWindow = -1, -1
-
-type touch struct{ column, window int16 }
+const noColumn = -1
 
 // change is the step that one feature has taken.
 type change struct {
@@ -52,12 +50,12 @@ func newState(space *space, keep []bool) *state {
 	slotOf := func(c column) *slot {
 		w := &windows[c.window]
 		if w.slots == nil {
-			*w = window{length: space.Windows[c.window], index: c.window, slots: slices.Repeat([]slot{{noColumn, noColumn}}, space.kinds())}
+			*w = window{length: space.Windows[c.window], slots: slices.Repeat([]slot{{noColumn, noColumn}}, space.kinds())}
 		}
 		return &w.slots[c.kind]
 	}
 	for i, c := range columns {
-		if c.role == staticRole {
+		if s.units = append(s.units, space.unit(c)); c.role == staticRole {
 			s.statics = append(s.statics, i)
 		}
 		if keep != nil && !keep[i] {
@@ -97,13 +95,13 @@ func (s *state) start(events []event, statics []float64, at int64) {
 	s.touched = s.touched[:0]
 	for i, value := range statics {
 		s.totals[s.statics[i]] = value
-		s.touched = append(s.touched, touch{int16(s.statics[i]), noWindow})
+		s.touched = append(s.touched, int16(s.statics[i]))
 	}
 	for _, w := range s.windows {
 		for _, slot := range w.slots {
 			for _, column := range [...]int16{slot.count, slot.amount} {
 				if column != noColumn && (s.totals[column] != 0 || s.features[column] != 0) {
-					s.touched = append(s.touched, touch{column, int16(w.index)})
+					s.touched = append(s.touched, column)
 				}
 			}
 		}
@@ -177,23 +175,19 @@ func (s *state) count(w *window, e *event, sign float64) {
 	slot := w.slots[e.Kind]
 	if slot.count != noColumn {
 		s.totals[slot.count] += sign
-		s.touched = append(s.touched, touch{slot.count, int16(w.index)})
+		s.touched = append(s.touched, slot.count)
 	}
 	if slot.amount != noColumn {
 		s.totals[slot.amount] += sign * float64(e.Size)
-		s.touched = append(s.touched, touch{slot.amount, int16(w.index)})
+		s.touched = append(s.touched, slot.amount)
 	}
 }
 
 // changes brings the features up to date and returns their steps, which are valid until the next call.
 func (s *state) changes() []change {
 	s.changed = s.changed[:0]
-	for _, t := range s.touched {
-		feature := s.totals[t.column]
-		if t.window != noWindow {
-			feature = s.space.feature(feature, int(t.window))
-		}
-		s.set(int(t.column), feature)
+	for _, column := range s.touched {
+		s.set(int(column), s.space.feature(s.totals[column], s.units[column]))
 	}
 	s.touched = s.touched[:0]
 	for _, p := range s.products {

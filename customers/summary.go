@@ -135,7 +135,7 @@ func (m *Model) Memory() (curves []MemoryCurve) {
 				score := 0.0
 				for i, c := range columns {
 					if int(c.kind) == kind && c.window >= window && !c.isProduct() {
-						score += model.Weights[i] * m.Space.feature(1, c.window)
+						score += model.Weights[i] * m.Space.feature(1, m.Space.unit(c))
 					}
 				}
 				curve.Ends, curve.Factors = append(curve.Ends, duration(length)), append(curve.Factors, math.Exp(score))

@@ -1,6 +1,8 @@
 package customers
 
 import (
+	"math"
+
 	"github.com/habitcast/habitcast/internal/lasso"
 	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/internal/vec"
@@ -44,16 +46,15 @@ func (p *parameters) withPast(source shard.Source[[]history], now int64) shard.S
 type zipped struct {
 	histories shard.Source[[]history]
 	design    *design
-	stride    int // only every stride-th shard is used
 }
 
 // Len implements shard.Source.
-func (z zipped) Len() int { return (z.histories.Len() + z.stride - 1) / z.stride }
+func (z zipped) Len() int { return z.histories.Len() }
 
 // Load implements shard.Source.
 func (z zipped) Load(index int) (cohort, error) {
-	histories, err := z.histories.Load(index * z.stride)
-	return cohort{histories, z.design.period, z.design.shards[index*z.stride]}, err
+	histories, err := z.histories.Load(index)
+	return cohort{histories, z.design.period, z.design.shards[index]}, err
 }
 
 // eachCustomer visits the customers of a cohort in order, with their traits for each response.
@@ -63,7 +64,7 @@ func (c cohort) eachCustomer(responses []responseModel, visit func(h history, tr
 	visitNew := func(before int) error {
 		for ; next < before; next++ {
 			for response := range current {
-				current[response].set(&responses[response], tracerOf(batches, response).posterior, evidence{}, residuals{})
+				current[response].set(&responses[response], tracerOf(batches, response).posterior, evidence{}, evidence{}, residuals{})
 			}
 			if err := visit(c.Histories[next], current); err != nil {
 				return err
@@ -71,7 +72,10 @@ func (c cohort) eachCustomer(responses []responseModel, visit func(h history, tr
 		}
 		return nil
 	}
-	spenders := spendingBatches(responses)
+	spenders, fadings := spendingBatches(responses), make([]*fading, len(responses))
+	for response := range fadings {
+		fadings[response] = newFading(responses[response].Forgetting, tracerOf(batches, response).Calendar)
+	}
 	for _, block := range c.Blocks {
 		listen(block, batches, len(responses))
 		spendings := spenders.of(block)
@@ -82,7 +86,8 @@ func (c cohort) eachCustomer(responses []responseModel, visit func(h history, tr
 			for response := range current {
 				t := tracerOf(batches, response)
 				t.trace(index)
-				current[response].set(&responses[response], t.posterior, t.evidence, spendings(index, response))
+				whole := t.evidence
+				current[response].set(&responses[response], t.posterior, whole, fadings[response].retrace(t), spendings(index, response))
 			}
 			if err := visit(c.Histories[next], current); err != nil {
 				return err
@@ -93,16 +98,55 @@ func (c cohort) eachCustomer(responses []responseModel, visit func(h history, tr
 	return visitNew(len(c.Histories))
 }
 
-func (t *traits) set(model *responseModel, p *posterior, e evidence, r residuals) {
-	if t.prospects = t.prospects[:0]; p == nil {
-		t.prospects = append(t.prospects, sureProspect)
-	} else {
-		p.weigh(e)
-		t.prospects = p.appendProspects(t.prospects)
+// set takes the chance of being active from the whole evidence, and the own rate from the faded one.
+func (t *traits) set(model *responseModel, p *posterior, whole, faded evidence, r residuals) {
+	if t.prospects = append(t.prospects[:0], sureProspect); p != nil {
+		p.weigh(whole)
+		t.prospects = p.appendProspects(t.prospects[:0])
+	}
+	if active := t.active(); p != nil && faded != whole {
+		p.weigh(faded)
+		t.prospects = p.appendProspects(t.prospects[:0])
+		for i, scale := 0, active/t.active(); i < len(t.prospects); i++ {
+			t.prospects[i].chance *= scale
+		}
 	}
 	if model.Amounts != nil {
 		t.level = model.Amounts.Levels.given(r, model.Amounts.Spread)
 	}
+}
+
+// fading weighs each past day less the longer ago it is. It is nil where nothing is forgotten.
+type fading struct {
+	weights  []float64
+	calendar *warp // with the weights
+}
+
+func newFading(forgetting float64, calendar *warp) *fading {
+	if forgetting == 0 {
+		return nil
+	}
+	f := &fading{weights: make([]float64, len(calendar.Factors)-1)}
+	for d := range f.weights {
+		f.weights[d] = math.Exp(-forgetting * float64(len(f.weights)-1-d))
+	}
+	f.calendar = withCalendar(f.weights, [][]float64{calendar.Factors})[0]
+	return f
+}
+
+// retrace returns the faded evidence of the customer last traced.
+func (f *fading) retrace(t *tracer) evidence {
+	if f == nil {
+		return t.evidence
+	}
+	calendar, rows := t.Calendar, 0.0
+	t.Calendar = f.calendar
+	t.trace(t.stay)
+	t.Calendar = calendar
+	t.eachResponse(func(_, day int) { rows += f.weights[day] })
+	const grid = 32 // so that counts recur, and the posterior can reuse its constants
+	t.evidence.Count = math.Round(grid*rows/t.RowsPerOccasion) / grid
+	return t.evidence
 }
 
 // spenders has a batch for each response whose amounts have own levels.

@@ -1,6 +1,13 @@
 // Package holdout chooses among settings by their loss on held-out data.
 package holdout
 
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+)
+
 // Choice follows candidates from the simplest to the most complex, and keeps the best.
 // Losses are negative log-likelihoods summed over the held-out data. The zero value is ready for use.
 type Choice[T any] struct {
@@ -25,4 +32,26 @@ func (c *Choice[T]) Consider(candidate T, loss float64) bool {
 	}
 	c.misses++
 	return c.misses < patience
+}
+
+// Simplest returns the first of the candidates, which run from simple to complex, that is not clearly
+// worse than the best. Each has a loss for the same held-out cases. A gap is clear if it exceeds its
+// standard error, and a tenth of what the best gains over the first: the future will differ from the
+// held-out data by more than chance, and simpler models stand that better.
+func Simplest[T any](candidates []T, losses func(T) []float64) T {
+	const leastShare = 0.1
+	best := candidates[0]
+	for _, candidate := range candidates {
+		if floats.Sum(losses(candidate)) < floats.Sum(losses(best)) {
+			best = candidate
+		}
+	}
+	gain := floats.Sum(losses(candidates[0])) - floats.Sum(losses(best))
+	for _, candidate := range candidates {
+		gaps := floats.SubTo(make([]float64, len(losses(best))), losses(candidate), losses(best))
+		if len(gaps) < 2 || floats.Sum(gaps) <= max(leastGain, leastShare*gain, stat.StdDev(gaps, nil)*math.Sqrt(float64(len(gaps)))) {
+			return candidate
+		}
+	}
+	return best
 }

@@ -22,3 +22,14 @@ func (m mapped[S, T]) Load(index int) (converted T, err error) {
 func Map[S, T any](source Source[S], convert func(S) T) Source[T] {
 	return mapped[S, T]{source, convert}
 }
+
+type strided[S any] struct {
+	from   Source[S]
+	stride int
+}
+
+func (s strided[S]) Len() int                  { return (s.from.Len() + s.stride - 1) / s.stride }
+func (s strided[S]) Load(index int) (S, error) { return s.from.Load(index * s.stride) }
+
+// Every returns the source of every stride-th shard of another.
+func Every[S any](source Source[S], stride int) Source[S] { return strided[S]{source, stride} }
