@@ -30,6 +30,12 @@ type suite struct {
 
 var suites = []suite{
 	{"kernels", kernelsSuite},
+	{"lasso", lassoSuite},
+	{"customers", customersSuite},
+	{"customers-size", customersSizeSuite},
+	{"forecasts", forecastsSuite},
+	{"bands", bandsSuite},
+	{"effects", effectsSuite},
 	{"mixture", mixtureSuite},
 	{"em", emSuite},
 	{"clusters", clustersSuite},

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"embed"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -15,7 +16,20 @@ import (
 	"strings"
 )
 
-// script runs a Python or R script of the shared folder, such as "peers/glum.py", and returns its output.
+//go:embed *.py
+var ownScripts embed.FS
+
+// scriptPath returns where a script is: in the shared folder, or written out if it is one of ours.
+func (b *bench) scriptPath(name string) (string, error) {
+	text, err := ownScripts.ReadFile(name)
+	if err != nil {
+		return filepath.Join(b.shared, name), nil //nolint:nilerr // it is not one of ours
+	}
+	path := filepath.Join(b.work, name)
+	return path, os.WriteFile(path, text, 0o644)
+}
+
+// script runs a Python or R script, such as "peers/glum.py" of the shared folder, and returns its output.
 func (b *bench) script(ctx context.Context, path string, args ...any) ([]byte, error) {
 	if b.shared == "" || b.peers == "" {
 		return nil, errors.New("this suite needs --shared DIR and --peers PREFIX")
@@ -24,7 +38,11 @@ func (b *bench) script(ctx context.Context, path string, args ...any) ([]byte, e
 	if filepath.Ext(path) == ".R" {
 		interpreter = "Rscript"
 	}
-	command := exec.CommandContext(ctx, filepath.Join(b.peers, "bin", interpreter), filepath.Join(b.shared, path))
+	path, err := b.scriptPath(path)
+	if err != nil {
+		return nil, err
+	}
+	command := exec.CommandContext(ctx, filepath.Join(b.peers, "bin", interpreter), path)
 	command.Args = append(command.Args, words(args)...)
 	// These would keep OpenBLAS from using its best kernels.
 	command.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
