@@ -111,12 +111,13 @@ func (b *Bases) Update(weights []float64, g *Global, pair Pair) {
 // Infer sets the weights of a simplicial mixture from all of a user's transitions, as the fit does.
 func (b *Bases) Infer(weights []float64, g *Global, own *Individual) {
 	table, cells := vec.NewMatrix(len(own.pairs), len(weights)), make([]Cell, len(own.pairs))
+	rows := make([]int32, len(cells))
 	for i, pair := range own.pairs {
 		b.likelihoods(table.Row(i), g, pair)
-		cells[i] = Cell{int32(i), own.counts[i]}
+		rows[i], cells[i] = int32(i), Cell{int32(i), own.counts[i]}
 	}
 	if len(cells) > 0 {
-		infer(b.Method, b.Prior, table, []CountedUser{{Cells: cells}}, func(in *inference, lane int) { column(weights, in.weights, lane) })
+		infer(b.Method, b.Prior, table, Counted{rows, []CountedUser{{Cells: cells}}}, func(in *inference, lane int) { column(weights, in.weights, lane) })
 	}
 }
 

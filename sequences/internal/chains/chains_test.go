@@ -77,7 +77,11 @@ func TestObjectivesAgainstQuadrature(t *testing.T) {
 		return product
 	}
 	objective := func(method Method, prior []float64) float64 {
-		return must(expectPass{method, chains, prior}.Run(t.Context(), user)).Objective
+		table := slices.Clone(chains)
+		if method == SingleCause {
+			vec.Log(table, table)
+		}
+		return must(expectPass{method, table, prior}.Run(t.Context(), user)).Objective
 	}
 	density := distuv.Beta{Alpha: alpha[0], Beta: alpha[1]}.Prob
 	evidence := math.Log(quad.Fixed(func(x float64) float64 { return density(x) * likelihood(x) }, 0, 1, 50, nil, 0))
@@ -122,7 +126,7 @@ func TestLanesGiveEachUserTheirOwnAnswer(t *testing.T) {
 	for i, pair := range counted.Pairs {
 		copy(table.Row(i), chains[pair*5:])
 	}
-	infer(Variational, estimate.Prior, table, counted.Users, func(in *inference, lane int) {
+	infer(Variational, estimate.Prior, vec.View(len(chains)/5, 5, chains), counted, func(in *inference, lane int) {
 		got, want := column(make([]float64, 5), in.weights, lane), inferPlainly(estimate.Prior, table, in.user[lane].Cells)
 		if settled++; !floats.EqualApprox(got, want, 1e-5) {
 			t.Errorf("got %v, want %v", got, want)

@@ -89,9 +89,11 @@ func distinctUsers(cells []Cell, ends []int) []CountedUser {
 		return slices.CompareFunc(a, b, byCell)
 	})
 	var users []CountedUser
+	packed := make([]Cell, 0, len(cells)) // in the order in which passes read them
 	for i, list := range lists {
 		if i == 0 || !slices.Equal(list, lists[i-1]) {
-			users = append(users, CountedUser{Cells: list})
+			packed = append(packed, list...)
+			users = append(users, CountedUser{Cells: packed[len(packed)-len(list):]})
 		}
 		users[len(users)-1].Copies++
 	}

@@ -150,6 +150,11 @@ func (e *Estimate) countsOn(g *Global) []float64 {
 func (t *Training) expect(ctx context.Context, pass expectPass) (*expectation, error) {
 	components := len(pass.Prior)
 	all := &expectation{Counts: make([]float64, len(pass.Chains)), Shares: make([]float64, components), LogShares: make([]float64, components)}
+	logs := make([]float64, len(pass.Chains))
+	vec.Log(logs, pass.Chains)
+	if pass.Method == SingleCause {
+		pass.Chains = logs
+	}
 	err := shard.Fold(ctx, t.Shards, pass, func(part *expectation) {
 		for i, pair := range part.Pairs {
 			vec.Axpy(all.Counts[int(pair)*components:][:components], 1, part.Counts[i*components:][:components])
@@ -158,10 +163,11 @@ func (t *Training) expect(ctx context.Context, pass expectPass) (*expectation, e
 		vec.Axpy(all.LogShares, 1, part.LogShares)
 		all.Objective += part.Objective
 	})
-	logs := make([]float64, components)
+	if pass.Method != SingleCause {
+		vec.Mul(all.Counts, all.Counts, pass.Chains)
+	}
 	t.eachPseudoCount(func(pair int, count float64) {
-		vec.Log(logs, pass.Chains[pair*components:][:components])
-		all.Objective += count * vec.Sum(logs)
+		all.Objective += count * vec.Sum(logs[pair*components:][:components])
 	})
 	all.Objective /= float64(max(t.Transitions, 1))
 	return all, err

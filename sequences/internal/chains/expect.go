@@ -11,7 +11,7 @@ import (
 // expectPass is the expectation step of a mixture.
 type expectPass struct {
 	Method Method
-	// Chains has a row for each pair and a column for each component.
+	// Chains has a row for each pair and a column for each component. A single cause runs on their logarithms.
 	Chains []float64
 	// Prior is α for variational Bayes, and the components' shares of the users otherwise.
 	Prior []float64
@@ -20,6 +20,7 @@ type expectPass struct {
 // expectation is the result of an expectPass on one shard.
 type expectation struct {
 	// Counts has a row for each of Pairs: the transitions that each component is expected to have made.
+	// For a simplicial mixture they are yet to be multiplied by the chains, which is done once for all shards.
 	Pairs  []int32
 	Counts []float64
 	// Shares sums the users' proportions. For variational Bayes, LogShares sums their expected logarithms instead.
@@ -31,29 +32,25 @@ type expectation struct {
 // Run takes the step on one shard.
 func (p expectPass) Run(_ context.Context, c Counted) (*expectation, error) {
 	components := len(p.Prior)
-	table := vec.NewMatrix(len(c.Pairs), components)
-	for i, pair := range c.Pairs {
-		copy(table.Row(i), p.Chains[int(pair)*components:])
-	}
+	table := vec.View(len(p.Chains)/components, components, p.Chains)
 	counts := vec.NewMatrix(len(c.Pairs), components)
 	e := &expectation{Pairs: c.Pairs, Counts: counts.Data, Shares: make([]float64, components), LogShares: make([]float64, components)}
 	if p.Method == SingleCause {
-		p.singleCause(e, c.Users, table, counts)
+		p.singleCause(e, c, table, counts)
 	} else {
-		p.simplicial(e, c.Users, table, counts)
+		p.simplicial(e, c, table, counts)
 	}
 	return e, nil
 }
 
-func (p expectPass) singleCause(e *expectation, users []CountedUser, table, counts vec.Matrix) {
+func (p expectPass) singleCause(e *expectation, c Counted, table, counts vec.Matrix) {
 	const negligible = -200 // a logarithm; it keeps the counts clear of subnormal numbers
 	logPrior, posterior := make([]float64, len(p.Prior)), make([]float64, len(p.Prior))
 	vec.Log(logPrior, p.Prior)
-	vec.Log(table.Data, table.Data)
-	for _, user := range users {
+	for _, user := range c.Users {
 		copy(posterior, logPrior)
 		for _, cell := range user.Cells {
-			vec.Axpy(posterior, float64(cell.Count), table.Row(int(cell.Pair)))
+			vec.Axpy(posterior, float64(cell.Count), table.Row(int(c.Pairs[cell.Pair])))
 		}
 		_, highest := vec.Bounds(posterior)
 		for k, value := range posterior {
@@ -69,37 +66,45 @@ func (p expectPass) singleCause(e *expectation, users []CountedUser, table, coun
 	}
 }
 
-func (p expectPass) simplicial(e *expectation, users []CountedUser, table, counts vec.Matrix) {
-	// The users' weights and factors are kept, so that their logarithms can be taken all at once.
-	weights, factors := vec.NewMatrix(len(users), len(p.Prior)), vec.NewMatrix(len(users), len(p.Prior))
-	cells := 0
-	for _, user := range users {
-		cells += len(user.Cells)
-	}
-	chances, repeats, copies := make([]float64, 0, cells), make([]float64, 0, cells), make([]float64, 0, len(users))
-	infer(p.Method, p.Prior, table, users, func(in *inference, lane int) {
+func (p expectPass) simplicial(e *expectation, c Counted, table, counts vec.Matrix) {
+	const batchUsers = 64
+	b := settledUsers{weights: vec.NewMatrix(batchUsers, table.Cols), factors: vec.NewMatrix(batchUsers, table.Cols)}
+	infer(p.Method, p.Prior, table, c, func(in *inference, lane int) {
 		user := in.user[lane]
-		column(weights.Row(len(copies)), in.previous, lane)
-		factor := column(factors.Row(len(copies)), in.factors, lane)
+		column(b.weights.Row(len(b.copies)), in.previous, lane)
+		factor := column(b.factors.Row(len(b.copies)), in.factors, lane)
 		for i, cell := range user.Cells {
 			vec.Axpy(counts.Row(int(cell.Pair)), user.Copies*in.ratios[i*lanes+lane], factor)
-			chances, repeats = append(chances, in.chances[i*lanes+lane]), append(repeats, user.Copies*float64(cell.Count))
+			b.chances, b.repeats = append(b.chances, in.chances[i*lanes+lane]), append(b.repeats, user.Copies*float64(cell.Count))
 		}
-		copies = append(copies, user.Copies)
 		if p.Method == MAP { // The chances are those of weights that do not sum to one.
-			e.Objective -= vec.Sum(repeats[len(repeats)-len(user.Cells):]) * math.Log(vec.Sum(factor))
+			e.Objective -= vec.Sum(b.repeats[len(b.repeats)-len(user.Cells):]) * math.Log(vec.Sum(factor))
+			vec.Axpy(e.Shares, user.Copies/vec.Sum(factor), factor)
+		}
+		if b.copies = append(b.copies, user.Copies); len(b.copies) == batchUsers {
+			p.flush(e, &b)
 		}
 	})
-	vec.Mul(counts.Data, counts.Data, table.Data)
-	vec.Log(chances, chances)
-	e.Objective += vec.Dot(repeats, chances)
-	if p.Method == Variational {
-		p.completeBound(e, copies, weights, factors)
-		return
+	p.flush(e, &b)
+}
+
+// settledUsers is a batch of users whose logarithms are yet to be taken, which is quicker for many at once.
+type settledUsers struct {
+	// By user.
+	weights, factors vec.Matrix
+	copies           []float64
+	// By cell.
+	chances, repeats []float64
+}
+
+// flush adds the batch to the objective, and empties it.
+func (p expectPass) flush(e *expectation, b *settledUsers) {
+	vec.Log(b.chances, b.chances)
+	e.Objective += vec.Dot(b.repeats, b.chances)
+	if users, components := len(b.copies), len(p.Prior); p.Method == Variational && users > 0 {
+		p.completeBound(e, b.copies, vec.View(users, components, b.weights.Data), vec.View(users, components, b.factors.Data))
 	}
-	for i, count := range copies {
-		vec.Axpy(e.Shares, count/vec.Sum(weights.Row(i)), weights.Row(i))
-	}
+	b.copies, b.chances, b.repeats = b.copies[:0], b.chances[:0], b.repeats[:0]
 }
 
 // completeBound subtracts the divergence of each Dirichlet(γ) from Dirichlet(α), and the ψ(Σγ) for
@@ -111,9 +116,11 @@ func (p expectPass) completeBound(e *expectation, copies []float64, weights, fac
 	vec.ExpDigamma(wholes, totals)
 	vec.Log(wholes, wholes)
 	vec.Log(factors.Data, factors.Data)
-	vec.AddMatTVec(e.LogShares, factors, copies)
-	e.Objective += vec.Dot(p.Prior, e.LogShares)
-	vec.Shift(e.LogShares, e.LogShares, -vec.Dot(copies, wholes))
+	logShares := make([]float64, weights.Cols)
+	vec.AddMatTVec(logShares, factors, copies)
+	e.Objective += vec.Dot(p.Prior, logShares)
+	vec.Shift(logShares, logShares, -vec.Dot(copies, wholes))
+	vec.Axpy(e.LogShares, 1, logShares)
 
 	terms, byComponent := vec.View(weights.Rows, weights.Cols, logGamma(weights.Data)), make([]float64, weights.Cols)
 	vec.Mul(factors.Data, factors.Data, weights.Data)

@@ -42,8 +42,9 @@ type inference struct {
 var inferences = sync.Pool{New: func() any { return new(inference) }}
 
 // infer calls settled for each user, whose values are then in the given lane. The table has a row of
-// likelihoods for each pair. The users come by falling number of cells.
-func infer(method Method, prior []float64, table vec.Matrix, users []CountedUser, settled func(in *inference, lane int)) {
+// likelihoods for each of the shard's pairs.
+func infer(method Method, prior []float64, table vec.Matrix, c Counted, settled func(in *inference, lane int)) {
+	users := c.Users
 	if len(users) == 0 {
 		return
 	}
@@ -54,7 +55,7 @@ func infer(method Method, prior []float64, table vec.Matrix, users []CountedUser
 		height := 0
 		for lane := range lanes {
 			if in.user[lane] == nil && len(users) > 0 {
-				in.load(lane, &users[0], table)
+				in.load(lane, &users[0], table, c.Pairs)
 				users = users[1:]
 			}
 			if in.user[lane] != nil {
@@ -98,14 +99,13 @@ func (in *inference) reset(method Method, prior []float64, height int) {
 // leastWeight keeps weights that die away clear of subnormal numbers, which are slow.
 const leastWeight = 1e-100
 
-func (in *inference) load(lane int, user *CountedUser, table vec.Matrix) {
+func (in *inference) load(lane int, user *CountedUser, table vec.Matrix, rows []int32) {
 	in.user[lane], in.steps[lane] = user, 0
-	at := lane
 	for i, cell := range user.Cells {
 		in.counts[i*lanes+lane] = float64(cell.Count)
-		for _, likelihood := range table.Row(int(cell.Pair)) {
-			in.likelihoods[at] = likelihood
-			at += lanes
+		spread := in.likelihoods[i*in.components*lanes+lane:]
+		for k, likelihood := range table.Row(int(rows[cell.Pair])) {
+			spread[k*lanes] = likelihood
 		}
 	}
 	for i := len(user.Cells)*lanes + lane; i < len(in.counts) && in.counts[i] != 0; i += lanes {

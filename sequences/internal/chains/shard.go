@@ -101,9 +101,15 @@ type Shard struct {
 // Source hands out the shards of a data set.
 type Source = shard.Source[Shard]
 
-// Cut divides sequences into shards with about the same number of events.
+// Cut divides sequences into shards with about the same number of events. Large data gets larger
+// shards, since each costs a result to add up.
 func Cut(sequences []Sequence) shard.Slice[Shard] {
-	const eventsPerShard = 1 << 15
+	const fewestEvents, mostEvents, wanted = 1 << 15, 1 << 17, 16
+	total := len(sequences)
+	for _, sequence := range sequences {
+		total += len(sequence.Events)
+	}
+	eventsPerShard := min(max(total/wanted+1, fewestEvents), mostEvents)
 	var shards shard.Slice[Shard]
 	first, events := 0, 0
 	for user, sequence := range sequences {
