@@ -44,7 +44,7 @@ func clusterersSuite(ctx context.Context, b *bench) error {
 		if err := writePlanted(ctx, path, drawn); err != nil {
 			return err
 		}
-		name := fmt.Sprintf("%+v, true NMI %.3f", m, planted.NMI(drawn.Labels, drawn.Oracle()))
+		name := fmt.Sprintf("%+v with a true NMI of %.3f", m, planted.NMI(drawn.Labels, drawn.Oracle()))
 		if err := compareClusterers(ctx, b, name, path, m.Clusters); err != nil {
 			return err
 		}
@@ -113,13 +113,14 @@ func compareClusterers(ctx context.Context, b *bench, name, path string, cluster
 // annealedMeans is the soft c-means of Takahashi (2014, section 3.5.3): equally likely spherical
 // Gaussians from random rows, fitted by EM with the densities raised to 0.1, then 0.5, then 1.
 func annealedMeans(data vec.Matrix, clusters int) []int {
-	const steps, leastVariance = 40, 0.01
+	const steps, leastVariance, nudge = 100, 0.01, 0.1
 	width, norms := float64(data.Cols), make([]float64, data.Rows)
 	for i := range norms {
 		norms[i] = vec.Dot(data.Row(i), data.Row(i))
 	}
 	means, shares := vec.NewMatrix(clusters, data.Cols), vec.NewMatrix(data.Rows, clusters)
-	for k, row := range rand.New(rand.NewPCG(1, 2)).Perm(data.Rows)[:clusters] {
+	random := rand.New(rand.NewPCG(1, 2))
+	for k, row := range random.Perm(data.Rows)[:clusters] {
 		copy(means.Row(k), data.Row(row))
 	}
 	variances, labels := slices.Repeat([]float64{vec.Sum(norms) / float64(data.Rows) / width}, clusters), make([]int, data.Rows)
@@ -127,6 +128,11 @@ func annealedMeans(data vec.Matrix, clusters int) []int {
 	for step := range 3 * steps {
 		power := []float64{0.1, 0.5, 1}[step/steps]
 		for k, variance := range variances {
+			if step%steps == 0 { // centres that met at a higher temperature must be able to part
+				for j := range data.Cols {
+					means.Row(k)[j] += nudge * math.Sqrt(variance) * random.NormFloat64()
+				}
+			}
 			offsets[k] = vec.Dot(means.Row(k), means.Row(k))/variance + width*math.Log(variance)
 		}
 		vec.MatMulT(shares, data, means)

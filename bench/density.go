@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 //go:embed density_peer.py
@@ -14,7 +17,7 @@ var densityScript []byte
 
 // densitySuite compares held-out log-likelihoods with scikit-learn's, over several splits.
 func densitySuite(ctx context.Context, b *bench) error {
-	const firstSeed, splits = 101, 3
+	const seed = 101
 	script := filepath.Join(b.work, "density_peer.py")
 	if err := os.WriteFile(script, densityScript, 0o644); err != nil {
 		return err
@@ -23,41 +26,50 @@ func densitySuite(ctx context.Context, b *bench) error {
 	if err != nil {
 		return fmt.Errorf("this suite needs --shared DIR and --peers PREFIX: %w", err)
 	}
-	type line struct {
-		Table            string
-		Rows, Columns    int
-		Kernels, Mixture float64
-		ours, margin     float64
-		wins             int
+	splits, err := runPeer[densityLine](ctx, b, fromShared, b.work, seed)
+	if err != nil {
+		return err
 	}
-	var totals []line
-	for split := range splits {
-		peers, err := runPeer[line](ctx, b, fromShared, b.work, firstSeed+split)
-		if err != nil {
+	var names []string
+	byTable := map[string][]densityLine{}
+	for i, split := range splits {
+		if split.ours, err = heldOutDensity(ctx, b, filepath.Join(b.work, strconv.Itoa(i))); err != nil {
 			return err
 		}
-		totals = append(totals, make([]line, len(peers)-len(totals))...)
-		for i, peer := range peers {
-			ours, err := heldOutDensity(ctx, b, filepath.Join(b.work, peer.Table))
-			if err != nil {
-				return err
-			}
-			t, margin := &totals[i], ours-max(peer.Kernels, peer.Mixture)
-			t.Table, t.Rows, t.Columns = peer.Table, peer.Rows, peer.Columns
-			t.ours, t.margin = t.ours+ours/splits, t.margin+margin/splits
-			t.Kernels, t.Mixture = t.Kernels+peer.Kernels/splits, t.Mixture+peer.Mixture/splits
-			if margin >= 0 {
-				t.wins++
-			}
+		if byTable[split.Table] == nil {
+			names = append(names, split.Table)
 		}
+		byTable[split.Table] = append(byTable[split.Table], split)
 	}
-	results := newResults(fmt.Sprintf("Mean log density of unseen rows, over %d splits", splits),
-		"table", "rows × columns", "ours", "KernelDensity", "GaussianMixture", "ours − the better", "splits won")
-	fixed := func(value float64) string { return fmt.Sprintf("%.3f", value) }
-	for _, t := range totals {
-		results.row(t.Table, fmt.Sprint(t.Rows, " × ", t.Columns), fixed(t.ours), fixed(t.Kernels), fixed(t.Mixture), fixed(t.margin), t.wins)
+	results := newResults("Mean log density of unseen rows", "table", "rows × columns", "ours", "KernelDensity", "GaussianMixture", "ours − the better", "splits won")
+	for _, name := range names {
+		results.row(densityRow(byTable[name])...)
 	}
 	return results.print()
+}
+
+type densityLine struct {
+	Table            string
+	Rows, Columns    int
+	Kernels, Mixture float64
+	ours             float64
+}
+
+// densityRow averages the splits of one table. The better peer is taken anew in each split.
+func densityRow(splits []densityLine) []any {
+	sums, won := make([]float64, 4), 0
+	for _, s := range splits {
+		margin := s.ours - max(s.Kernels, s.Mixture)
+		floats.Add(sums, []float64{s.ours, s.Kernels, s.Mixture, margin})
+		if margin >= 0 {
+			won++
+		}
+	}
+	cells := []any{splits[0].Table, fmt.Sprint(splits[0].Rows, " × ", splits[0].Columns)}
+	for _, sum := range sums {
+		cells = append(cells, fmt.Sprintf("%.3f", sum/float64(len(splits))))
+	}
+	return append(cells, fmt.Sprint(won, " of ", len(splits)))
 }
 
 func heldOutDensity(ctx context.Context, b *bench, stem string) (float64, error) {

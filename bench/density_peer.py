@@ -1,7 +1,7 @@
-"""Held-out log-likelihood of scikit-learn's density estimates; one JSON line per table.
+"""Held-out log-likelihood of scikit-learn's density estimates; one JSON line per split.
 
 Usage: python density_peer.py OUTDIR SEED
-Leaves each table's two parts in OUTDIR as NAME_train.npy and NAME_test.npy.
+Leaves the two parts of line N, from 0, in OUTDIR as N_train.npy and N_test.npy.
 """
 import json
 import sys
@@ -28,19 +28,22 @@ def jittered(x):
 
 
 def tables():
-    for name in "iris", "wine", "breast_cancer", "diabetes", "digits":
+    """Small tables are split more often, since one split of them says little."""
+    for name, splits in ("iris", 20), ("wine", 5), ("breast_cancer", 2), ("diabetes", 2), ("digits", 1):
         x = getattr(datasets, "load_" + name)().data
-        yield name, x, 0.7
-        if name in ("iris", "diabetes", "digits"):
-            yield name + "_jittered", jittered(x), 0.7
+        for _ in range(splits):
+            yield name, x, 0.7
+            if name in ("iris", "diabetes", "digits"):
+                yield name + "_jittered", jittered(x), 0.7
     rows = 3000
-    yield "cauchy_1", student(rows, 1, 1), 1 / 3
-    yield "student3_2", student(rows, 2, 3), 1 / 3
-    yield "student3_10", student(rows, 10, 3), 1 / 3
-    yield "student2_independent_5", rng.standard_t(2, (rows, 5)), 1 / 3
-    yield "student3_clusters_3", student(rows, 3, 3) + 6 * rng.normal(size=(4, 3))[rng.integers(4, size=rows)], 1 / 3
-    yield "lognormal_3", rng.lognormal(size=(rows, 3)), 1 / 3
-    yield "pareto_2", rng.pareto(2, (rows, 2)), 1 / 3
+    for _ in range(2):
+        yield "cauchy_1", student(rows, 1, 1), 1 / 3
+        yield "student3_2", student(rows, 2, 3), 1 / 3
+        yield "student3_10", student(rows, 10, 3), 1 / 3
+        yield "student2_independent_5", rng.standard_t(2, (rows, 5)), 1 / 3
+        yield "student3_clusters_3", student(rows, 3, 3) + 6 * rng.normal(size=(4, 3))[rng.integers(4, size=rows)], 1 / 3
+        yield "lognormal_3", rng.lognormal(size=(rows, 3)), 1 / 3
+        yield "pareto_2", rng.pareto(2, (rows, 2)), 1 / 3
 
 
 def kernel_density(train, test):
@@ -60,11 +63,11 @@ def gaussian_mixture(train, test):
     return min(fits, key=lambda fit: fit.bic(train)).score(test)
 
 
-for name, x, share in tables():
+for index, (name, x, share) in enumerate(tables()):
     train, test = np.split(rng.permutation(x), [round(share * len(x))])
     varies = np.ptp(train, axis=0) > 0
     train, test = np.ascontiguousarray(train[:, varies]), np.ascontiguousarray(test[:, varies])
-    np.save(f"{folder}/{name}_train.npy", train)
-    np.save(f"{folder}/{name}_test.npy", test)
+    np.save(f"{folder}/{index}_train.npy", train)
+    np.save(f"{folder}/{index}_test.npy", test)
     print(json.dumps({"table": name, "rows": len(train), "columns": train.shape[1],
                       "kernels": kernel_density(train, test), "mixture": gaussian_mixture(train, test)}), flush=True)
