@@ -37,7 +37,9 @@ func nearestNeighbours(net *network.Network) regression {
 			tree.NearestSet(keeper, middleOfLink(net, link))
 			buffer = buffer[:0]
 			for _, found := range keeper.Heap {
-				buffer = append(buffer, tie{found.Comparable.(linkMiddle).link, 1})
+				if middle, ok := found.Comparable.(linkMiddle); ok { // An empty tree leaves the keeper's sentinel.
+					buffer = append(buffer, tie{middle.link, 1})
+				}
 			}
 			return buffer
 		}

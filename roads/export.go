@@ -150,11 +150,11 @@ func (m *Model) WriteOSRM(ctx context.Context, w io.Writer, at time.Time, chance
 	return out.Flush()
 }
 
-// BusiestTime returns the middle of the hour with the most samples a day, in the week of the last sample.
+// BusiestTime returns the middle of the hour with the most samples, in the week of the last sample.
 func (m *Model) BusiestTime() time.Time {
 	s := m.saved.Summary
 	weekday, weekend := slices.Max(s.WeekdaySamples[:]), slices.Max(s.WeekendSamples[:])
-	if 2*weekday >= 5*weekend {
+	if weekday >= weekend {
 		return m.TimeAt(false, float64(slices.Index(s.WeekdaySamples[:], weekday))+0.5)
 	}
 	return m.TimeAt(true, float64(slices.Index(s.WeekendSamples[:], weekend))+0.5)

@@ -129,7 +129,8 @@ func (m *Model) fitTrips(ctx context.Context, rehearsals []rehearsal) (sharing [
 	for _, r := range trips {
 		sums, seconds := sumTrip(m.net, r.times, r.trip, func(i int) float64 { return totals.sharing(r.trip[i].Link, r.echoes[i]) })
 		if c := caseOf(sums); sums.mean > 0 {
-			c.logSeconds = math.Log(seconds)
+			const furthest = 5 // A trip that is 150 times off says no more than one that is further off.
+			c.logSeconds = min(max(math.Log(seconds), c.logMean-furthest), c.logMean+furthest)
 			cases = append(cases, c)
 		}
 	}

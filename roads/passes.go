@@ -20,7 +20,8 @@ func (f fold) holds(trip int) bool { return f.Every > 0 && trip%f.Every == f.Ind
 // validationFold is for the estimators that are too costly to fit more than twice.
 var validationFold = fold{4, 5}
 
-const calibrationTrips = 10_000
+// calibrationTrips is enough to find each hour of the week's shift.
+const calibrationTrips = 40_000
 
 // foldsFor returns as many folds, of five or more, as hold about calibrationTrips together.
 func foldsFor(trips int) (folds []fold) {

@@ -109,7 +109,7 @@ type quantileCell struct{ chance, mass float64 }
 
 // entropicCells are quantiles at even normal scores from 0.001 to 0.999, with the mass nearest each.
 var entropicCells = sync.OnceValue(func() []quantileCell {
-	cells, edge := make([]quantileCell, 25), normalQuantile(0.999)
+	cells, edge := make([]quantileCell, 13), normalQuantile(0.999)
 	step, below := 2*edge/float64(len(cells)-1), 0.0
 	for i := range cells {
 		score := step*float64(i) - edge

@@ -42,7 +42,7 @@ type Query struct {
 	Chance float64
 	// Risk is by default Mean with only Depart, Quantile at Chance with only ArriveBy, and OnTime with both.
 	Risk Risk
-	// Alternatives asks for the routes that trade mean time against the time that suffices with Chance.
+	// Alternatives asks for the routes that trade the median time against the time that suffices with Chance.
 	Alternatives bool
 }
 
@@ -274,13 +274,13 @@ func (j *journey) ranked() []Route {
 	if j.query.Risk.Measure == OnTime {
 		sign = -1
 	}
-	byMean := func(a, b Route) int { return cmp.Compare(a.Arrival.Mean(), b.Arrival.Mean()) }
-	best := slices.MinFunc(j.found, func(a, b Route) int { return cmp.Or(cmp.Compare(sign*a.Value, sign*b.Value), byMean(a, b)) })
+	byMedian := func(a, b Route) int { return cmp.Compare(a.Arrival.Quantile(0.5), b.Arrival.Quantile(0.5)) }
+	best := slices.MinFunc(j.found, func(a, b Route) int { return cmp.Or(cmp.Compare(sign*a.Value, sign*b.Value), byMedian(a, b)) })
 	routes := []Route{best}
 	if !j.query.Alternatives {
 		return routes
 	}
-	slices.SortStableFunc(j.found, byMean)
+	slices.SortStableFunc(j.found, byMedian)
 	safest := 0.0
 	for i, route := range j.found {
 		if time := route.Arrival.Quantile(j.query.Chance); i == 0 || time < safest {

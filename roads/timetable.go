@@ -106,6 +106,9 @@ type routeSums struct {
 	spread, ownSquares, nearSquares float64
 	// shared is Σ sᵢ × sharing.
 	shared float64
+	// turning adds up the turns, from 0 for straight on to 1 for a U-turn, and facing is the last heading.
+	turning float64
+	facing  [2]float64
 	// behind is the spreads so far, each faded by its distance.
 	behind float64
 }
@@ -116,7 +119,11 @@ func (s *routeSums) add(net *network.Network, t *timetable, link network.Link, m
 	free, now := metres*3.6/net.Speed(link), s.clock()
 	meanPace, spreadPace := t.pace(t.Means, link, now), t.pace(t.Spreads, link, now)
 	mean, spread, fade := free*meanPace, free*spreadPace, math.Exp(-metres/(2*sharingMetres))
-	s.links++
+	east, north := heading(net, link)
+	if s.links > 0 && net.HasCoordinates() {
+		s.turning += (1 - east*s.facing[0] - north*s.facing[1]) / 2
+	}
+	s.links, s.facing = s.links+1, [2]float64{east, north}
 	s.shared += sharing * spread
 	s.mean, s.free = s.mean+mean, s.free+free
 	s.typical += mean * meanPace / math.Sqrt(meanPace*meanPace+spreadPace*spreadPace)

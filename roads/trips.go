@@ -10,7 +10,7 @@ import (
 
 // The parameters of a tripModel, by their places.
 const (
-	traits      = 6
+	traits      = 8
 	shareKinds  = 5
 	traitsAt    = 0
 	sharesAt    = traitsAt + traits
@@ -63,6 +63,7 @@ func caseOf(s routeSums) tripCase {
 		traits: [...]float64{
 			1, size, size * size / 2, 3 * math.Log(max(s.typical/mean, 1e-3)),
 			math.Log(max(s.free/mean, 1e-3)), math.Log(mean / float64(max(s.links, 1)) / usualPerLink),
+			100 * s.turning / (mean + 60), min(100/mean, 2),
 		},
 		parts: [...]float64{s.ownSquares / square, s.nearSquares / square, s.spread * s.spread / square, s.shared * s.shared / square, 1},
 	}
@@ -185,6 +186,7 @@ func (m *tripModel) valid() bool {
 }
 
 func (m *tripModel) arrival(sums routeSums) Arrival {
+	const widestLog = 22 // keeps a model of a few absurd trips finite
 	c := caseOf(sums)
 	clamp(c.traits[:], m.Low[:], m.High[:])
 	centre, width, _ := locate(m.Parameters, &c)
@@ -192,7 +194,7 @@ func (m *tripModel) arrival(sums routeSums) Arrival {
 	m.centre(&given)
 	m.Shape.quantiles(&given, &a.logSeconds, &[knots - 1]float64{})
 	for k, score := range a.logSeconds {
-		a.logSeconds[k] = centre + width*score
+		a.logSeconds[k] = min(max(centre+width*score, -widestLog), widestLog)
 	}
 	return a
 }

@@ -34,6 +34,7 @@ func roadsDemo(j *job, folder string) error {
 	if err != nil {
 		return err
 	}
+	page.FinePrint = []string{"The city and its traffic are simulated."}
 	page.Sections = append(append(page.Sections, roadspage.EvaluationSections(e)...), roadspage.RouteSection(model, "Across town by nine: a fast route and a safe one", answer))
 	if err := cmp.Or(j.writeFile(file("roads.model"), model.Save), j.writeFile(file("roads.html"), page.Write)); err != nil {
 		return err
@@ -46,14 +47,14 @@ func roadsDemo(j *job, folder string) error {
 	fmt.Fprintln(out, "To be across town by 09:00, 95 times in 100:")
 	for i, name := range roadspage.RouteNames(answer) {
 		route := answer.Routes[i]
-		_, err = fmt.Fprintf(out, "  %-8s leave at %s; %4.1f km, %4.1f min on average\n", name, route.Depart.Format("15:04"), route.Metres/1000, route.Arrival.Mean()/60)
+		_, err = fmt.Fprintf(out, "  %-8s leave at %s; %4.1f km, usually %4.1f min\n", name, route.Depart.Format("15:04"), route.Metres/1000, route.Arrival.Quantile(0.5)/60)
 	}
 	return err
 }
 
 // simulateCity writes a network, GPS traces on it, and what matching finds in them.
 func (j *job) simulateCity(networkPath, gpsPath, samplesPath string) (*network.Network, *roads.Samples, error) {
-	const blocks, trips = 20, 3000
+	const blocks, trips = 15, 2000
 	net, err := city.Streets(blocks, j.seed)
 	if err != nil {
 		return nil, nil, err

@@ -78,7 +78,7 @@ func RouteNames(answer *roads.Answer) []string {
 	names, fastest, safest := make([]string, len(answer.Routes)), 0, 0
 	for i, route := range answer.Routes {
 		names[i] = "Route " + strconv.Itoa(i+1)
-		if route.Arrival.Mean() < answer.Routes[fastest].Arrival.Mean() {
+		if route.Arrival.Quantile(0.5) < answer.Routes[fastest].Arrival.Quantile(0.5) {
 			fastest = i
 		}
 		if chance := answer.Query.Chance; route.Arrival.Quantile(chance) < answer.Routes[safest].Arrival.Quantile(chance) {
