@@ -55,27 +55,8 @@ func (p amountPass) Run(_ context.Context, blocks []*block) ([2]amountSums, erro
 	width := p.Columns + 1
 	sums := [2]amountSums{{Spread: lasso.NewSpread(width)}, {Spread: lasso.NewSpread(width)}}
 	var pending [2][]float64
-	row, earlier := make([]float64, width), make([]float64, width)
 	for i, block := range blocks {
-		cursor := block.Cursor(p.Columns)
-		for stay := range block.Stays {
-			for _, r := range block.firsts(stay) {
-				if r.isPriced(p.Response) {
-					sums[0].count(r)
-				}
-			}
-			seen := 0.0
-			for _, r := range block.responses(stay) {
-				part := int(indicator(int64(block.Starts[r.Row]) >= p.Cut))
-				if !r.isPriced(p.Response) || !sums[part].count(r) {
-					continue
-				}
-				row[copy(row, cursor.Row(int(r.Row)))] = math.Log(float64(r.Size))
-				if seen++; !p.Within || contrast(row, earlier, seen) {
-					pending[part] = append(pending[part], row...)
-				}
-			}
-		}
+		p.addRows(&sums, &pending, block)
 		for part, rows := range pending {
 			if count := len(rows) / width; count >= blockRows || i == len(blocks)-1 {
 				sums[part].Spread.AddRows(vec.View(count, width, rows), slices.Repeat([]float64{1}, count))
@@ -84,6 +65,29 @@ func (p amountPass) Run(_ context.Context, blocks []*block) ([2]amountSums, erro
 		}
 	}
 	return sums, nil
+}
+
+// addRows counts the amounts of a block, and appends the regression's rows to pending.
+func (p amountPass) addRows(sums *[2]amountSums, pending *[2][]float64, block *block) {
+	for _, r := range block.Firsts {
+		if r.isPriced(p.Response) {
+			sums[0].count(r)
+		}
+	}
+	cursor, row, earlier := block.Cursor(p.Columns), make([]float64, p.Columns+1), make([]float64, p.Columns+1)
+	for stay := range block.Stays {
+		seen := 0.0
+		for _, r := range block.responses(stay) {
+			part := int(indicator(int64(block.Starts[r.Row]) >= p.Cut))
+			if !r.isPriced(p.Response) || !sums[part].count(r) {
+				continue
+			}
+			row[copy(row, cursor.Row(int(r.Row)))] = math.Log(float64(r.Size))
+			if seen++; !p.Within || contrast(row, earlier, seen) {
+				pending[part] = append(pending[part], row...)
+			}
+		}
+	}
 }
 
 // contrast replaces a customer's n-th row by its Helmert contrast, √((n−1)/n) × (row − mean of the

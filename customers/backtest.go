@@ -1,7 +1,9 @@
 package customers
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/habitcast/habitcast/internal/holdout"
@@ -116,8 +118,9 @@ func (c chooser) startWithoutWindows(ctx context.Context) ([]candidate, error) {
 	return chosen, nil
 }
 
-// walkPenalties lowers the penalty step by step, and keeps in chosen the simplest fit that forecasts
-// about as well as the best. It does not stop early, since forecasts may get worse before they get better.
+// walkPenalties lowers the penalty step by step. It does not stop early, since forecasts may get worse
+// before they get better. Totals over a long time often cannot tell fits apart, so of those that
+// forecast about as well as the best, it keeps the one nearest to the penalty that just shuts out noise.
 func (c chooser) walkPenalties(ctx context.Context, chosen []candidate, factors []float64) error {
 	walked := make([][]candidate, len(chosen))
 	var wanted []windowFit
@@ -134,7 +137,14 @@ func (c chooser) walkPenalties(ctx context.Context, chosen []candidate, factors 
 		}
 	}
 	for _, w := range wanted {
-		chosen[w.response] = holdout.Simplest(walked[w.response], candidate.customerLosses)
+		// The slope of the loss in a useless weight has a deviation of about 0.2/√occasions.
+		natural := 0.5 * math.Sqrt(c.models[w.response].noise()/c.design.observed[w.response].Count)
+		list := walked[w.response]
+		list[0].penalty = list[1].penalty / penaltyRatio
+		slices.SortStableFunc(list, func(a, b candidate) int {
+			return cmp.Compare(math.Abs(math.Log(a.penalty/natural)), math.Abs(math.Log(b.penalty/natural)))
+		})
+		chosen[w.response] = holdout.Preferred(list, candidate.customerLosses)
 	}
 	return nil
 }
@@ -156,7 +166,7 @@ func (c chooser) offerForgetting(ctx context.Context, chosen []candidate) error 
 		all = append(all, tried)
 	}
 	for response := range chosen {
-		best := holdout.Simplest(all, func(each []candidate) []float64 { return each[response].losses })[response]
+		best := holdout.Preferred(all, func(each []candidate) []float64 { return each[response].losses })[response]
 		chosen[response].model, chosen[response].backtest, chosen[response].losses = best.model, best.backtest, best.losses
 	}
 	return nil
@@ -212,7 +222,7 @@ func (c chooser) keepIfBetter(ctx context.Context, chosen []candidate, wanted []
 		return err
 	}
 	for _, w := range wanted {
-		chosen[w.response] = holdout.Simplest([]candidate{chosen[w.response], tried[w.response]}, candidate.customerLosses)
+		chosen[w.response] = holdout.Preferred([]candidate{chosen[w.response], tried[w.response]}, candidate.customerLosses)
 	}
 	return nil
 }

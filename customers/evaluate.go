@@ -113,11 +113,19 @@ func (e *evaluator) optionsUntil(until int64) Options {
 }
 
 func (e *evaluator) fitAll(ctx context.Context) error {
-	t, err := prepare(ctx, e.log, e.optionsUntil(e.held.From))
+	options := e.optionsUntil(e.held.From)
+	t, err := prepare(ctx, e.log, options)
 	if err != nil {
 		return err
 	}
-	if e.models, err = t.fitPlain(ctx, noEvents, ownEvents, ownAndStimuli, allEvents); err != nil {
+	plain := t
+	if t.options.Model == Full {
+		options.Model, options.Holidays, options.Attributes, options.Synergy = Plain, nil, nil, false
+		if plain, err = prepare(ctx, e.log, options); err != nil {
+			return err
+		}
+	}
+	if e.models, err = plain.fitPlain(ctx, noEvents, ownEvents, ownAndStimuli, allEvents); err != nil {
 		return err
 	}
 	e.names = []ModelKind{ConstantRate, PlainOwn, PlainOwnAndStimuli, Plain}
@@ -162,46 +170,39 @@ func (e *evaluator) historiesUntil(model *Model, end int64) shard.Source[[]histo
 	return model.histories(newExcerpt(e.log, -never, end, model.Space.Words.types(), 0))
 }
 
-// rankAll scores every model, and the model under test without groups and with each grouping.
+// rankAll scores every model on the time after the split.
 func (e *evaluator) rankAll(ctx context.Context) error {
-	tested := e.models[0]
-	e.result.Notes = append(e.result.Notes, newExcerpt(e.log, -never, e.held.To, tested.Space.Words.types(), 0).inspect().notes("of types that first appear after the split")...)
-	designs, err := buildDesigns(ctx, e.historiesUntil(tested, e.held.To), tested.Space, tested.past(e.held.To))
-	if err != nil {
-		return err
-	}
-	for response, name := range tested.Space.Words.Responses {
-		rankings, err := e.rankResponse(ctx, designs[0], response)
-		if err != nil {
-			return err
+	names := e.models[0].Space.Words.Responses
+	unknown := newExcerpt(e.log, -never, e.held.To, e.models[0].Space.Words.types(), 0).inspect()
+	e.result.Notes = append(e.result.Notes, unknown.notes("of types that first appear after the split")...)
+	e.result.Scores = make([]Score, len(names)*len(e.models))
+	var designs []*design
+	for i, model := range e.models {
+		var err error
+		if i == 0 || model.Space != e.models[i-1].Space {
+			if designs, err = buildDesigns(ctx, e.historiesUntil(model, e.held.To), model.Space, model.past(e.held.To)); err != nil {
+				return err
+			}
 		}
-		days := max(vec.Sum(rankings[0].Days), 1e-9)
-		for i, kind := range e.names {
-			curve, area := rankings[i].curve()
-			e.result.Scores = append(e.result.Scores, Score{name, kind, area, rankings[i].LogLikelihood / days, curve, nil})
-		}
-		for i, r := range rankings[min(len(e.names)+1, len(rankings)):] {
-			gain := (r.LogLikelihood - rankings[len(e.names)].LogLikelihood) / days
-			e.result.Groups = append(e.result.Groups, GroupGain{name, e.groupings[response][i].Count, gain})
+		for response, name := range names {
+			groupings := []*groupModel{model.Responses[response].Groups}
+			if model.Kind == Full && e.groupings[response] != nil {
+				groupings = slices.Concat(groupings, []*groupModel{nil}, e.groupings[response])
+			}
+			rankings, err := designs[0].rank(ctx, e.held.From, model.Responses, response, groupings)
+			if err != nil {
+				return err
+			}
+			days := max(vec.Sum(rankings[0].Days), 1e-9)
+			curve, area := rankings[0].curve()
+			e.result.Scores[response*len(e.models)+i] = Score{name, e.names[i], area, rankings[0].LogLikelihood / days, curve, nil}
+			for g := 2; g < len(rankings); g++ {
+				gain := (rankings[g].LogLikelihood - rankings[1].LogLikelihood) / days
+				e.result.Groups = append(e.result.Groups, GroupGain{name, groupings[g].Count, gain})
+			}
 		}
 	}
 	return nil
-}
-
-func (e *evaluator) rankResponse(ctx context.Context, d *design, response int) ([]ranking, error) {
-	models, groupings := slices.Clone(e.models), make([]*groupModel, len(e.models))
-	if groupings[0] = e.models[0].Responses[response].Groups; e.groupings != nil {
-		groupings = slices.Concat(groupings, []*groupModel{nil}, e.groupings[response])
-		models = append(models, slices.Repeat(e.models[:1], len(groupings)-len(models))...)
-	}
-	contenders := make([]contender, len(models))
-	for i, model := range models {
-		var err error
-		if contenders[i], err = d.contend(ctx, model.Responses, response, groupings[i]); err != nil {
-			return nil, err
-		}
-	}
-	return d.rank(ctx, e.held.From, contenders)
 }
 
 // evaluationEffort gives counts nearly as precise as a forecast's; it is the amounts' quantiles that need more.

@@ -32,11 +32,11 @@ func Fit(ctx context.Context, log *events.Log, options Options) (*Model, error) 
 type covariates func(s *space, c column, response int) bool
 
 // The sets of covariates of Takahashi (2014), figure 5.7, and the empty set.
-func noEvents(*space, column, int) bool        { return false }
-func allEvents(_ *space, c column, _ int) bool { return c.role == countRole || c.role == amountRole }
+func noEvents(*space, column, int) bool  { return false }
+func allEvents(*space, column, int) bool { return true }
 
 func ownAndStimuli(s *space, c column, response int) bool {
-	return allEvents(s, c, response) && (!s.isOwn(c) || int(c.kind) == response)
+	return !s.isOwn(c) || int(c.kind) == response
 }
 
 func ownEvents(s *space, c column, response int) bool {

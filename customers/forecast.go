@@ -3,7 +3,6 @@ package customers
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -163,5 +162,3 @@ func (f *Forecast) Table() *table.Table {
 		numberColumn("lifetime_value", f.Rows, func(r CustomerForecast) float64 { return r.LifetimeValue }),
 	)
 }
-
-var errNoHorizon = errors.New("give a horizon of at least a minute, such as 26w")

@@ -87,7 +87,7 @@ func (p marginalPass) Run(_ context.Context, blocks []*block) ([]marginalSums, e
 	}
 	for i := range sums {
 		mass, features := batches[i/vec.Lanes].Sums(i % vec.Lanes)
-		sums[i].Expected = append(features, mass)
+		sums[i].Expected = slices.Concat(features, []float64{mass})
 		if p.Strides[i] > 0 {
 			sums[i].Curvature = p.curvature(lasso.Sampled(blocks, p.Strides[i]), p.Courses[i])
 		}

@@ -95,7 +95,7 @@ func newSampler(s *simulator, seed uint64) *sampler {
 // prepare records the quiet path of the customer that the simulator has begun.
 func (s *sampler) prepare(user string, traits []traits) {
 	hash := fnv.New64a()
-	hash.Write([]byte(user)) //nolint:errcheck // a hash takes any bytes
+	hash.Write([]byte(user))
 	s.key, s.traits = hash.Sum64(), traits
 	for response := range s.threads {
 		t, l := &s.threads[response], &s.lines[response]

@@ -56,7 +56,7 @@ func prepare(ctx context.Context, log *events.Log, options Options) (*training, 
 		return nil, err
 	}
 	t.source = withStatics(source, t.space, t.attributes)
-	t.notes = append(t.notes, silenceNote(t.survey.Last, until)...)
+	t.notes = slices.Concat(t.notes, silenceNote(t.survey.Last, until), t.outlierNotes())
 	return t, nil
 }
 
@@ -75,6 +75,23 @@ func silenceNote(last, date int64) []string {
 	}
 	return []string{fmt.Sprintf("the last event before %s is on %s; the time between counts as time in which nobody responded",
 		dateText(date), dateText(last))}
+}
+
+func (t *training) outlierNotes() (notes []string) {
+	for kind, name := range t.space.Words.types() {
+		scale, seen := t.space.Scales[kind], t.survey.Types[kind]
+		for sign, sizes := range [][]float64{seen.Positive.Largest, seen.Negative.Largest} {
+			limit, beyond := []float64{scale.Highest, -scale.Lowest}[sign], 0
+			for beyond < len(sizes) && sizes[beyond] > limit {
+				beyond++
+			}
+			if minus := []string{"", "-"}[sign]; beyond > 0 {
+				notes = append(notes, fmt.Sprintf("amounts of %s that dwarf the rest count as %s%.2f: there are %d, and the largest is %s%.2f",
+					name, minus, limit, beyond, minus, sizes[0]))
+			}
+		}
+	}
+	return notes
 }
 
 // chooseWords sorts the event types that occur before a time into responses and stimuli.
@@ -158,7 +175,7 @@ func (t *training) chooseSpace(words vocabulary, until int64) (err error) {
 		if t.attributes, err = encodeAttributes(t.options.Attributes); err != nil {
 			return err
 		}
-		t.space.Statics = staticNames(t.attributes)
+		t.space.Statics, t.space.Episodes = staticNames(t.attributes), true
 	}
 	if columns := len(t.space.columns()); columns > mostColumns {
 		return fmt.Errorf("the model would have %d features, and the limit is %d: use fewer event types, windows or attributes, or no synergy",

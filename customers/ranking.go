@@ -133,12 +133,16 @@ func (d *design) contend(ctx context.Context, responses []responseModel, respons
 	return c, nil
 }
 
-func (d *design) rank(ctx context.Context, from int64, contenders []contender) ([]ranking, error) {
-	rankings := make([]ranking, len(contenders))
-	for i := range rankings {
+// rank scores the model of a response from a time on, with each of some groupings. A nil one is no groups.
+func (d *design) rank(ctx context.Context, from int64, responses []responseModel, response int, groupings []*groupModel) (_ []ranking, err error) {
+	contenders, rankings := make([]contender, len(groupings)), make([]ranking, len(groupings))
+	for i, groups := range groupings {
+		if contenders[i], err = d.contend(ctx, responses, response, groups); err != nil {
+			return nil, err
+		}
 		rankings[i] = newRanking()
 	}
-	err := shard.Fold(ctx, d.shards, rankingPass{d.period, int((from - d.origin()) / day), contenders}, func(parts []ranking) {
+	err = shard.Fold(ctx, d.shards, rankingPass{d.period, int((from - d.origin()) / day), contenders}, func(parts []ranking) {
 		for i, part := range parts {
 			rankings[i].add(part)
 		}

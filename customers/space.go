@@ -21,6 +21,9 @@ type space struct {
 	Merge   Merge
 	// Opening is when the watching of responses starts: the tick after the log's first response.
 	Opening int64
+	// Episodes takes responses without amounts, such as page views, to come in episodes: within a week,
+	// that there was one says nearly as much as how many there were.
+	Episodes bool
 	// Statics names the features that never change for a customer.
 	Statics []string
 	// Synergy adds products of the features of different stimuli.
@@ -66,9 +69,14 @@ func (s *space) unit(c column) float64 {
 		return 0
 	case s.Mapping == Logarithmic:
 		return float64(s.Windows[c.window]) / day
+	case s.Episodes && s.isOwn(c) && s.Scales[c.kind].Typical == 0 && s.Windows[c.window] <= week:
+		return episodeUnit
 	}
 	return 1
 }
+
+// episodeUnit makes the first event in a window count for nine tenths of what any number can.
+const episodeUnit = 0.1
 
 // feature applies the mapping to a total.
 func (s *space) feature(total, unit float64) float64 {

@@ -1,6 +1,7 @@
 package customers
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -21,7 +22,7 @@ type view struct {
 func (p *parameters) view(log *events.Log, from time.Time, horizon time.Duration, planned *events.Log) (v view, err error) {
 	switch {
 	case horizon < time.Minute:
-		return v, errNoHorizon
+		return v, errors.New("give a horizon of at least a minute, such as 26w")
 	case horizon > MaxHorizon:
 		return v, fmt.Errorf("the horizon is %s, and the limit is %s", DurationText(horizon), DurationText(MaxHorizon))
 	case log.Len() == 0:

@@ -34,22 +34,19 @@ func (c *Choice[T]) Consider(candidate T, loss float64) bool {
 	return c.misses < patience
 }
 
-// Simplest returns the first of the candidates, which run from simple to complex, that is not clearly
-// worse than the best. Each has a loss for the same held-out cases. A gap is clear if it exceeds its
-// standard error, and a tenth of what the best gains over the first: the future will differ from the
-// held-out data by more than chance, and simpler models stand that better.
-func Simplest[T any](candidates []T, losses func(T) []float64) T {
-	const leastShare = 0.1
+// Preferred returns the first of the candidates, which are in order of preference, that is not clearly
+// worse than the best. Each has a loss for the same held-out cases, and a gap is clear if it exceeds
+// its standard error.
+func Preferred[T any](candidates []T, losses func(T) []float64) T {
 	best := candidates[0]
 	for _, candidate := range candidates {
 		if floats.Sum(losses(candidate)) < floats.Sum(losses(best)) {
 			best = candidate
 		}
 	}
-	gain := floats.Sum(losses(candidates[0])) - floats.Sum(losses(best))
 	for _, candidate := range candidates {
 		gaps := floats.SubTo(make([]float64, len(losses(best))), losses(candidate), losses(best))
-		if len(gaps) < 2 || floats.Sum(gaps) <= max(leastGain, leastShare*gain, stat.StdDev(gaps, nil)*math.Sqrt(float64(len(gaps)))) {
+		if len(gaps) < 2 || floats.Sum(gaps) <= max(leastGain, stat.StdDev(gaps, nil)*math.Sqrt(float64(len(gaps)))) {
 			return candidate
 		}
 	}

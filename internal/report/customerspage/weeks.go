@@ -43,10 +43,17 @@ func (f findings) past(t *customers.Total) report.Series {
 	for i := range weeks {
 		weeks[i] = customers.Stretch{From: t.From.AddDate(0, 0, 7*(i-count)), Days: 7}
 	}
-	counts := f.Model.CountRepeats(f.Log, t.Event, weeks[0].From, count)
+	counts := f.Model.CountRepeats(f.Log, t.Event, weeks[0].From, t.From, count)
 	s := weeklySeries("Before the forecast", weeks, counts)
 	s.Color = report.Grey
 	return s
+}
+
+// since returns what happened in those whole weeks of a forecast that the log already has.
+func (f findings) since(t *customers.Total) []float64 {
+	const lastDay = 24 * time.Hour // a week is whole once its last day has events
+	known := time.UnixMicro(slices.Max(f.Log.Times)).Add(lastDay).Sub(t.From).Hours() / 24
+	return f.Model.CountRepeats(f.Log, t.Event, t.From, t.From, max(0, int(min(known, t.Days)/7)))
 }
 
 func (f findings) weeksChart(t *customers.Total, actual []float64) report.Chart {
@@ -55,8 +62,8 @@ func (f findings) weeksChart(t *customers.Total, actual []float64) report.Chart 
 		Series: []report.Series{f.past(t), weeklySeries(forecastName, t.Weeks, nil)},
 		Guides: []report.Guide{{Direction: report.Vertical, At: report.Date(t.From), Label: "forecast starts"}},
 	}
-	if actual != nil {
-		chart.Series = append(chart.Series, weeklySeries(happened, t.Weeks, actual))
+	if len(actual) > 0 {
+		chart.Series = append(chart.Series, weeklySeries(happened, t.Weeks[:len(actual)], actual))
 	}
 	return chart
 }
@@ -71,7 +78,7 @@ func (f findings) forecastSection() *report.Section {
 		Text: fmt.Sprintf("From %s, the %s in the log should make about %s in %s, and 9 times in 10 between %s and %s.",
 			dateText(t.From), report.Counted(f.Forecast.Customers, "customer"), counted(t.Count, f.main), span(t.Days),
 			report.Number(t.CountLow), report.Number(t.CountHigh)),
-		Charts:    []report.Graphic{f.weeksChart(t, nil)},
+		Charts:    []report.Graphic{f.weeksChart(t, f.since(t))},
 		FinePrint: []string{"Customers who have yet to arrive are not in the forecast, and first events are not in the line before it."},
 	}
 	if f.others != nil {

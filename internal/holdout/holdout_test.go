@@ -6,13 +6,13 @@ import (
 	"github.com/habitcast/habitcast/internal/holdout"
 )
 
-func TestSimplestNeedsAClearGain(t *testing.T) {
+func TestPreferredNeedsAClearGain(t *testing.T) {
 	for want, losses := range map[int][][]float64{
-		0: {{10, 10, 10}, {0, 19, 9}},                 // better by 2, with an error far above that
-		1: {{10, 10, 10}, {1, 1, 1}, {0.5, 0.5, 0.5}}, // the last adds under a tenth of the gain
+		0: {{10, 10, 10}, {0, 19, 9}},           // better by 2, with an error far above that
+		1: {{10, 10, 10}, {1, 1, 1}, {2, 0, 0}}, // the last adds nothing clear
 		2: {{10, 10, 10}, {11, 11, 11}, {5, 5, 5}},
 	} {
-		if got := holdout.Simplest([]int{0, 1, 2}[:len(losses)], func(i int) []float64 { return losses[i] }); got != want {
+		if got := holdout.Preferred([]int{0, 1, 2}[:len(losses)], func(i int) []float64 { return losses[i] }); got != want {
 			t.Errorf("chose %d of %v, want %d", got, losses, want)
 		}
 	}
