@@ -9,9 +9,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/habitcast/habitcast/internal/simulated/city"
+	"github.com/habitcast/habitcast/internal/sweep"
 	"github.com/habitcast/habitcast/mixture"
 	"github.com/habitcast/habitcast/roads"
 	"github.com/habitcast/habitcast/roads/network"
@@ -92,7 +94,8 @@ func importanceSuite(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	report := newResults("Link importances on Quebec to a gap of 1e-4", "hour", "type", "rows", "columns", "cells", "seconds", "EM seconds", "EM steps", "ratio")
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // A fit gives each hour one thread.
+	report := newResults("Link importances on Quebec to a gap of 1e-4, on one thread", "hour", "type", "rows", "columns", "cells", "seconds", "EM seconds", "EM steps", "ratio")
 	for _, hour := range []int{7, 12} {
 		for _, objective := range []roads.Objective{roads.Type1, roads.Type2} {
 			problem, err := roads.ImportanceProblem(ctx, samples, time.Date(2014, time.May, 7, hour, 30, 0, 0, time.UTC), roads.Options{Objective: objective})
@@ -116,8 +119,14 @@ func importanceSuite(ctx context.Context, b *bench) error {
 
 func timeSolver(ctx context.Context, problem mixture.Problem, method mixture.Method, runs int) (seconds float64, steps int, err error) {
 	problem.Options.Method, problem.Options.Tolerance = method, 1e-4
+	solve := sweep.Solve // as the fit does
+	if method == mixture.EM {
+		solve = func(ctx context.Context, cells mixture.Sparse, options mixture.Options) (mixture.Result, error) {
+			return mixture.Solve(ctx, cells, options)
+		}
+	}
 	seconds, err = medianSeconds(runs, func() error {
-		result, err := mixture.Solve(ctx, problem.Likelihoods, problem.Options)
+		result, err := solve(ctx, problem.Likelihoods.(mixture.Sparse), problem.Options)
 		if steps = result.Iterations; err == nil && result.Stop != mixture.Converged {
 			err = fmt.Errorf("%v stopped at a gap of %g: %v", method, result.Gap, result.Stop)
 		}
@@ -183,7 +192,7 @@ func (b *bench) lightGBM(ctx context.Context, script string, f fleet) (scores ma
 func travelSizeSuite(ctx context.Context, b *bench) error {
 	report := newResults("`habitcast roads fit` on simulated cities, with reading and writing",
 		"links", "samples", "links with samples", "seconds", "peak MB", "model MB", "load seconds", "3 km mean query ms", "3 km p95 query ms", "Dijkstra of all ms")
-	for _, size := range []struct{ blocks, trips int }{{332, 5858}, {1048, 58584}} {
+	for _, size := range []struct{ blocks, trips int }{{321, 5858}, {1015, 58584}} {
 		links, samples, model := filepath.Join(b.work, "city.csv"), filepath.Join(b.work, "city-samples.csv"), filepath.Join(b.work, "city.model")
 		if err := writeCity(ctx, size.blocks, size.trips, links, samples); err != nil {
 			return err

@@ -81,7 +81,8 @@ func (c *tripColumns) groupRows(keep func(row int32) bool) (byTrip [][]int32) {
 			continue
 		}
 		if c.id.Codes[row] != code {
-			id, known := c.id.Text(int(row)), false
+			var known bool
+			id := c.id.Text(int(row))
 			if place, known = places[id]; !known {
 				place, places[id], byTrip = len(byTrip), len(byTrip), append(byTrip, nil)
 			}

@@ -75,18 +75,18 @@ func writeGeoJSON(ctx context.Context, w io.Writer, columns []table.Column, line
 		Properties map[string]any `json:"properties"`
 	}
 	out := bufio.NewWriter(w)
-	out.WriteString(`{"type":"FeatureCollection","features":[` + "\n")
+	fmt.Fprintln(out, `{"type":"FeatureCollection","features":[`)
 	encoder, properties := json.NewEncoder(out), map[string]any{}
 	for row := range columns[0].Len() {
 		fillRecord(properties, columns, row)
 		if row > 0 {
-			out.WriteByte(',')
+			fmt.Fprint(out, ",")
 		}
 		if err := cmp.Or(ctx.Err(), encoder.Encode(feature{"Feature", newLineString(line(row)), properties})); err != nil {
 			return err
 		}
 	}
-	out.WriteString("]}\n")
+	fmt.Fprintln(out, "]}")
 	return out.Flush()
 }
 

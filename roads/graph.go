@@ -139,10 +139,10 @@ type diffuser struct {
 	before []float64
 }
 
-// diffuse returns a row of K = (I + βH/p)ᵖ (equation 4.8), in the buffer. A link with no
+// diffuse returns a row of K = (I + βH/p)ᵖ (equation 4.8), in the buffer reached. A link with no
 // neighbours has H = 0, and so is similar to itself alone.
-func (g *linkGraph) diffuse(buffer []tie, from network.Link, spread float64) []tie {
-	reached := append(buffer[:0], tie{from, 1})
+func (g *linkGraph) diffuse(reached []tie, from network.Link, spread float64) []tie {
+	reached = append(reached[:0], tie{from, 1})
 	if g.starts[from] == g.starts[from+1] {
 		return reached
 	}

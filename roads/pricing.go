@@ -55,9 +55,10 @@ func (r *roadStretches) of(road network.Road) []stretch {
 // pricer applies a pricing. It keeps the timetable open at the two slots around the last time it saw.
 type pricer struct {
 	pricing
-	model          *Model
-	opened         weekTime // the middle of the earlier slot
-	means, spreads [2][]short
+	model   *Model
+	opened  weekTime // the middle of the earlier slot
+	means   [2][]short
+	spreads [2][]byte
 }
 
 func (m *Model) pricer(p pricing) pricer {
@@ -91,7 +92,7 @@ func (p *pricer) add(so meter, stretches []stretch) meter {
 		}
 		cost := seconds
 		if p.bySquare != 0 {
-			spread := free * lerp(lengthen(p.spreads[0][s.row]), lengthen(p.spreads[1][s.row]), share)
+			spread := seconds * lerp(spreadRatios[p.spreads[0][s.row]], spreadRatios[p.spreads[1][s.row]], share)
 			cost = max(cost+spread*(p.byShared*float64(s.sharing)+p.bySquare*spread), cost/2)
 		}
 		so = meter{so.cost + cost, so.clock + weekTime(seconds)}

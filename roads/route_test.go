@@ -59,11 +59,12 @@ func (e *enumeration) walk(here network.Node, reached int, links []network.Link,
 		if from != here {
 			continue
 		}
-		longer := append(links[:len(links):len(links)], link)
+		longer := append(slices.Clone(links), link)
 		if breaksBan(net, longer) || turnsMidRoad(net, longer) {
 			continue
 		}
-		seconds := net.FreeFlowSeconds(link) * e.model.saved.Timetable.pace(e.model.saved.Timetable.Means, link, so.clock)
+		pace, _ := e.model.saved.Timetable.pace(link, so.clock)
+		seconds := net.FreeFlowSeconds(link) * pace
 		if e.risk.Measure != Mean {
 			seconds += e.model.premiums.of(e.risk, net.Links()).at(e.model, link, so.clock)
 		}

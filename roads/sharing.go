@@ -24,8 +24,8 @@ func echoesOf(net *network.Network, times *timetable, trip []sample) []echo {
 	delays, echoes := make([]float64, len(trip)), make([]echo, len(trip))
 	for i, s := range trip {
 		pace := s.Seconds / freeSeconds(net, s.Link, float64(s.Metres))
-		delay := (pace - times.pace(times.Means, s.Link, s.when())) / times.pace(times.Spreads, s.Link, s.when())
-		delays[i] = min(max(delay, -most), most)
+		mean, spread := times.pace(s.Link, s.when())
+		delays[i] = min(max((pace-mean)/spread, -most), most)
 	}
 	for i := 0; i < len(trip) && len(trip) > 1; i++ {
 		others, sum := delays[max(i-around, 0):min(i+around+1, len(trip))], -delays[i]

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/habitcast/habitcast/internal/sweep"
 	"github.com/habitcast/habitcast/internal/vec"
 	"github.com/habitcast/habitcast/mixture"
 	"github.com/habitcast/habitcast/roads/network"
@@ -80,7 +81,7 @@ func (p spatialPass) Run(ctx context.Context, part slotShard) (spatial, error) {
 	}
 	problem, masses := p.importanceProblem(all, part)
 	problem.Options.Tolerance = tolerance
-	result, err := mixture.Solve(ctx, problem.Likelihoods, problem.Options)
+	result, err := sweep.Solve(ctx, problem.Likelihoods.(mixture.Sparse), problem.Options)
 	if err != nil {
 		return spatial{}, err
 	}
@@ -228,8 +229,9 @@ func (p spatialPass) importanceProblem(s *spatial, part slotShard) (problem mixt
 			problem.Options.RowWeights = append(problem.Options.RowWeights, weight)
 		}
 	}
-	for column := len(masses) - 1; column >= 0; column-- {
-		masses[column] /= masses[0]
+	total := masses[0]
+	for column := range masses {
+		masses[column] /= total
 	}
 	for i, column := range table.Indices {
 		table.Values[i] /= masses[column]

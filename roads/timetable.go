@@ -23,6 +23,18 @@ func lengthen(s short) float64 {
 	return float64(math.Float32frombits(uint32(s)<<shortDropped + shortBias))
 }
 
+// spreadRatios holds the ratio of spread to mean that each byte stands for: 0.01 to about 50, in steps of 3.4%.
+var spreadRatios = func() (ratios [256]float64) {
+	for code := range ratios {
+		ratios[code] = 0.01 * math.Exp(float64(code)/30)
+	}
+	return ratios
+}()
+
+func spreadCode(ratio float64) byte {
+	return byte(min(max(math.Round(30*math.Log(ratio/0.01)), 0), 255))
+}
+
 // timetable holds what trips and searches need of each link at each slot: the mean pace, and a
 // spread. The spread is the standard deviation of the log-normal that has the same mean and mean
 // logarithm, which unlike the true one is not ruled by one parked car.
@@ -30,7 +42,8 @@ type timetable struct {
 	// Rows gives each link's row. Links of a class with no sample in reach share one.
 	Rows packed[uint32]
 	// Means and Spreads hold all rows for one slot, then for the next.
-	Means, Spreads packed[short]
+	Means   packed[short]
+	Spreads []byte
 	// Sharing is the part of each link's spread that comes with delays on the links around it.
 	Sharing packed[short]
 }
@@ -50,7 +63,7 @@ func newTimetable(ctx context.Context, e estimator, marked []bool) (*timetable, 
 		}
 		t.Rows[link], links = uint32(len(links)), append(links, link)
 	}
-	t.Means, t.Spreads = make([]short, slots*len(links)), make([]short, slots*len(links))
+	t.Means, t.Spreads = make([]short, slots*len(links)), make([]byte, slots*len(links))
 	const batch = 1 << 14
 	task := progress.Start(ctx, "tabulating links", len(links))
 	for first := 0; first < len(links); first += batch {
@@ -59,7 +72,7 @@ func newTimetable(ctx context.Context, e estimator, marked []bool) (*timetable, 
 			for slot := range slots {
 				mean, meanLog := r.at(middleOf(slot), network.MaxLength).paceMeans()
 				ratio, cell := mean*math.Exp(-meanLog), slot*len(links)+first+i
-				t.Means[cell], t.Spreads[cell] = shorten(mean), shorten(mean*math.Sqrt(max(ratio*ratio-1, 0)))
+				t.Means[cell], t.Spreads[cell] = shorten(mean), spreadCode(math.Sqrt(max(ratio*ratio-1, 0)))
 			}
 		})
 		if err != nil {
@@ -74,11 +87,13 @@ func (t *timetable) valid(links int) bool {
 	return len(t.Rows) == links && len(t.Sharing) == links && len(t.Means)%slots == 0 && len(t.Spreads) == len(t.Means) && int(slices.Max(t.Rows)) < len(t.Means)/slots
 }
 
-// pace interpolates Means or Spreads between the two slots around a time.
-func (t *timetable) pace(values []short, link network.Link, when weekTime) float64 {
+// pace interpolates the mean and the spread between the two slots around a time.
+func (t *timetable) pace(link network.Link, when weekTime) (mean, spread float64) {
 	before, after, share := when.between()
-	rows, row := len(values)/slots, int(t.Rows[link])
-	return lerp(lengthen(values[before*rows+row]), lengthen(values[after*rows+row]), share)
+	rows, row := len(t.Means)/slots, int(t.Rows[link])
+	early, late := before*rows+row, after*rows+row
+	mean = lerp(lengthen(t.Means[early]), lengthen(t.Means[late]), share)
+	return mean, mean * lerp(spreadRatios[t.Spreads[early]], spreadRatios[t.Spreads[late]], share)
 }
 
 // leastPaces returns the lowest mean of each row.
@@ -117,7 +132,7 @@ func (s *routeSums) clock() weekTime { return s.start + weekTime(s.mean+s.dwell)
 
 func (s *routeSums) add(net *network.Network, t *timetable, link network.Link, metres, sharing float64) {
 	free, now := metres*3.6/net.Speed(link), s.clock()
-	meanPace, spreadPace := t.pace(t.Means, link, now), t.pace(t.Spreads, link, now)
+	meanPace, spreadPace := t.pace(link, now)
 	mean, spread, fade := free*meanPace, free*spreadPace, math.Exp(-metres/(2*sharingMetres))
 	east, north := heading(net, link)
 	if s.links > 0 && net.HasCoordinates() {

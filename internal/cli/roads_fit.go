@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -65,6 +66,8 @@ func (j *job) fitRoads(options roads.Options, flags roadsView) error {
 	if err := options.Check(); err != nil {
 		return usageError{err}
 	}
+	// A large fit is mostly arrays without pointers, so collecting often is cheap and halves its memory.
+	defer debug.SetGCPercent(debug.SetGCPercent(15))
 	net, err := j.readNetwork()
 	if err != nil {
 		return err
