@@ -64,7 +64,8 @@ func (m *Model) LatestDeparture(steps []Step, deadline time.Time, chance float64
 // RouteSchema returns the columns trip, link and time, and the optional piece, length_m and deadline.
 func RouteSchema() table.Schema {
 	schema := SampleSchema()
-	schema.Fields = slices.DeleteFunc(schema.Fields, func(field table.Field) bool { return field.Name == "seconds" })
+	// A table of samples serves as routes. Its seconds are named here, so that they are not taken for a misspelt column.
+	schema.Fields[slices.IndexFunc(schema.Fields, func(field table.Field) bool { return field.Name == "seconds" })].Optional = true
 	schema.Fields = append(schema.Fields, table.Field{Name: "deadline", Type: table.Time, Optional: true, AllowEmpty: true})
 	return schema
 }

@@ -46,8 +46,8 @@ type tripCase struct {
 	logSeconds float64
 }
 
-// The places of some traits, and of the part that echoes give.
-const sizeTrait, freeTrait, echoPart = 1, 4, 3
+// The places of some traits, and of the parts that spreads and echoes give.
+const sizeTrait, freeTrait, spreadPart, echoPart = 1, 4, 2, 3
 
 // features returns what a shape depends on.
 func (c *tripCase) features(width float64) [features]float64 {
@@ -195,6 +195,14 @@ func (m *tripModel) arrival(sums routeSums) Arrival {
 	m.Shape.quantiles(&given, &a.logSeconds, &[knots - 1]float64{})
 	for k, score := range a.logSeconds {
 		a.logSeconds[k] = min(max(centre+width*score, -widestLog), widestLog)
+	}
+	// However links depend on each other, the total's deviation is at most the sum of theirs. Cantelli's
+	// inequality then bounds the quantiles of routes that the regression has to extrapolate to.
+	const leastSpread = 0.5
+	level, spread := max(c.logMean, a.logSeconds[middleKnot]), max(math.Sqrt(c.parts[spreadPart]), leastSpread)
+	for k := middleKnot + 1; k < knots; k++ {
+		chance := normalCDF(knotScore(k))
+		a.logSeconds[k] = min(a.logSeconds[k], level+math.Log1p(spread*math.Sqrt(chance/(1-chance))))
 	}
 	return a
 }

@@ -45,11 +45,15 @@ func RouteSection(m *roads.Model, heading string, answer *roads.Answer) report.S
 			curves.Guides = append(curves.Guides, report.Guide{Direction: report.Vertical, At: q.ArriveBy.Sub(q.Depart).Minutes(), Label: "deadline"})
 		}
 	}
+	longest := 0.0 // The curves end soon after the last of them reaches the chance.
+	for _, route := range answer.Routes {
+		longest = max(longest, 1.2*route.Arrival.Quantile(max(q.Chance, 0.9)))
+	}
 	for i, name := range RouteNames(answer) {
 		route, color := answer.Routes[i], report.Nth(i)
 		drawn.Tracks = append(drawn.Tracks, report.Track{Name: name, Line: g.line(m.Line(route)), Color: color})
 		curve := report.Series{Name: name, Color: color}
-		for percent := 1.0; percent < 100; percent++ {
+		for percent := 1.0; percent < 100 && route.Arrival.Quantile(percent/100) <= longest; percent++ {
 			curve.X, curve.Y = append(curve.X, route.Arrival.Quantile(percent/100)/60), append(curve.Y, percent/100)
 		}
 		cells := []string{
