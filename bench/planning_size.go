@@ -69,7 +69,11 @@ func planSpeedSuite(ctx context.Context, b *bench) error {
 		"solver", "seconds", "× ours", "status", "objective off by")
 	table.row("habitcast", ours.Took.Seconds(), 1, fmt.Sprint(size.Iterations, " iterations"), "")
 	for _, line := range lines {
-		table.row(line.Peer, line.Seconds, line.Seconds/ours.Took.Seconds(), line.Status, math.Abs(line.Objective/ours.Objective-1))
+		var off any = ""
+		if line.Status == "Optimal" {
+			off = math.Abs(line.Objective/ours.Objective - 1)
+		}
+		table.row(line.Peer, line.Seconds, line.Seconds/ours.Took.Seconds(), line.Status, off)
 	}
 	return table.print()
 }

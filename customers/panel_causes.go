@@ -30,7 +30,7 @@ func (m *Model) Causes(ctx context.Context, log *events.Log, until time.Time) (*
 	if err != nil {
 		return nil, err
 	}
-	c, err := m.refitForCauses(ctx, thinned{v.source, 1 + log.Len()/mostCauseRows}, v.during.From)
+	c, err := m.refitForCauses(ctx, shard.Every(v.source, 1+log.Len()/mostCauseRows), v.during.From)
 	if err != nil {
 		return nil, err
 	}
@@ -42,18 +42,6 @@ func (m *Model) Causes(ctx context.Context, log *events.Log, until time.Time) (*
 	}
 	return result, nil
 }
-
-// thinned is every stride-th shard of a source.
-type thinned struct {
-	source shard.Source[[]history]
-	stride int
-}
-
-// Len implements shard.Source.
-func (t thinned) Len() int { return (t.source.Len() + t.stride - 1) / t.stride }
-
-// Load implements shard.Source.
-func (t thinned) Load(index int) ([]history, error) { return t.source.Load(index * t.stride) }
 
 // Draw returns two models that the log supports about as well as Causes.Model: one drawn from the
 // posterior of its weights, and that one's mirror image.
