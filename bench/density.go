@@ -2,31 +2,18 @@ package main
 
 import (
 	"context"
-	_ "embed"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 )
 
-//go:embed density_peer.py
-var densityScript []byte
-
 // densitySuite compares held-out log-likelihoods with scikit-learn's, over several splits.
 func densitySuite(ctx context.Context, b *bench) error {
 	const seed = 101
-	script := filepath.Join(b.work, "density_peer.py")
-	if err := os.WriteFile(script, densityScript, 0o644); err != nil {
-		return err
-	}
-	fromShared, err := filepath.Rel(b.shared, script)
-	if err != nil {
-		return fmt.Errorf("this suite needs --shared DIR and --peers PREFIX: %w", err)
-	}
-	splits, err := runPeer[densityLine](ctx, b, fromShared, b.work, seed)
+	splits, err := runPeer[densityLine](ctx, b, "density_peer.py", b.work, seed)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,9 +17,6 @@ import (
 	"github.com/habitcast/habitcast/roads/network"
 	"github.com/habitcast/habitcast/roads/osm"
 )
-
-//go:embed maptrace.py
-var mapTraceScript []byte
 
 // sumoPython names the variable for an interpreter that has sumolib and rtree. By default it is
 // Debian's, with the packages sumo-tools and python3-rtree.
@@ -84,8 +80,9 @@ func (b *bench) mapTrace(ctx context.Context, net *network.Network, gps *match.G
 	if err != nil {
 		return 0, nil, err
 	}
-	script, path := filepath.Join(b.work, "maptrace.py"), filepath.Join(b.work, "maptrace.json")
-	if err := errors.Join(os.WriteFile(script, mapTraceScript, 0o644), os.WriteFile(path, input, 0o644)); err != nil {
+	path := filepath.Join(b.work, "maptrace.json")
+	script, err := b.scriptPath("maptrace.py")
+	if err = errors.Join(err, os.WriteFile(path, input, 0o644)); err != nil {
 		return 0, nil, err
 	}
 	printed, err := output(exec.CommandContext(ctx, cmp.Or(os.Getenv(sumoPython), "/usr/bin/python3"), script, path))

@@ -2,19 +2,14 @@ package main
 
 import (
 	"context"
-	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/habitcast/habitcast/internal/atomicfile"
 	"github.com/habitcast/habitcast/sequences"
 )
-
-//go:embed sequences_peer.py sequences_lda.py
-var sequenceScripts embed.FS
 
 // sequencesSuite measures the prediction of next events: its accuracy, and its speed beside LDA.
 func sequencesSuite(ctx context.Context, b *bench) error {
@@ -31,18 +26,6 @@ func sequencesSuite(ctx context.Context, b *bench) error {
 
 func (b *bench) sequenceData(name string) string {
 	return filepath.Join(b.shared, "data", "sequences", name+".seq.gz")
-}
-
-// sequenceScript returns the path of one of this suite's scripts, as runPeer takes it.
-func (b *bench) sequenceScript(name string) (string, error) {
-	source, err := sequenceScripts.ReadFile(name)
-	if err == nil {
-		err = os.WriteFile(filepath.Join(b.work, name), source, 0o644)
-	}
-	if err != nil {
-		return "", err
-	}
-	return filepath.Rel(b.shared, filepath.Join(b.work, name))
 }
 
 // habitcastJSON runs the command with --json, and decodes what it prints.
@@ -86,10 +69,6 @@ func (b *bench) holdOutLines(ctx context.Context, name string, first int) (train
 var slideModels = []sequences.Kind{sequences.Global, sequences.Individual, sequences.Mixture, sequences.SimplicialMAP, sequences.Simplicial}
 
 func (b *bench) sequenceAccuracy(ctx context.Context) error {
-	script, err := b.sequenceScript("sequences_peer.py")
-	if err != nil {
-		return err
-	}
 	out := newResults("Perplexity with every fifth line held out", "data", "from line", "global", "individual", "mixture", "MAP", "variational", "Kneser-Ney", "LightGBM", "blend")
 	for _, set := range []struct {
 		name  string
@@ -103,7 +82,7 @@ func (b *bench) sequenceAccuracy(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		peers, err := runPeer[struct{ Perplexity float64 }](ctx, b, script, train, test)
+		peers, err := runPeer[struct{ Perplexity float64 }](ctx, b, "sequences_peer.py", train, test)
 		if err != nil {
 			return err
 		}

@@ -88,11 +88,7 @@ func (b *bench) topicAgreement(ctx context.Context) error {
 			return err
 		}
 	}
-	script, err := b.sequenceScript("sequences_lda.py")
-	if err != nil {
-		return err
-	}
-	lines, err := runPeer[struct{ Topics, Proportions float64 }](ctx, b, script, input, bases, profiles, vec.Sum(summary.Alpha)/topics)
+	lines, err := runPeer[struct{ Topics, Proportions float64 }](ctx, b, "sequences_lda.py", input, bases, profiles, vec.Sum(summary.Alpha)/topics)
 	if err != nil {
 		return err
 	}

@@ -48,18 +48,25 @@ type blockStream struct {
 	spare sync.Pool
 }
 
-func (r *reader) readText(ctx context.Context) error {
+func newBlockStream(in *input, options Options) (*blockStream, error) {
 	var decoder transform.Transformer = transform.Nop
-	if r.options.Encoding != "" {
-		encoding, err := htmlindex.Get(r.options.Encoding)
+	if options.Encoding != "" {
+		encoding, err := htmlindex.Get(options.Encoding)
 		if err != nil {
-			return &Error{Value: r.options.Encoding, Problem: "is not a known encoding", Mend: "give --encoding a name such as windows-1252, shift_jis or utf-16le"}
+			return nil, &Error{Value: options.Encoding, Problem: "is not a known encoding", Mend: "give --encoding a name such as windows-1252, shift_jis or utf-16le"}
 		}
 		if encoding != unicode.UTF8 { // Its decoder would replace the bad bytes that should be reported.
 			decoder = encoding.NewDecoder()
 		}
 	}
-	stream := &blockStream{reader: transform.NewReader(r.in, unicode.BOMOverride(decoder)), stored: r.in.stored, line: 1, ready: map[int]block{}}
+	return &blockStream{reader: transform.NewReader(in, unicode.BOMOverride(decoder)), stored: in.stored, line: 1, ready: map[int]block{}}, nil
+}
+
+func (r *reader) readText(ctx context.Context) error {
+	stream, err := newBlockStream(r.in, r.options)
+	if err != nil {
+		return err
+	}
 	head, err := stream.head()
 	if err != nil {
 		return err

@@ -5,10 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // ReadLines calls each on every line of a text that is not a table, under the same rules for gzip,
@@ -20,14 +16,12 @@ func ReadLines(ctx context.Context, r io.Reader, name string, options Options, e
 }
 
 func readLines(in *input, options Options, each func(line []byte) error) error {
-	var decoder transform.Transformer = transform.Nop
-	if encoding, err := htmlindex.Get(options.Encoding); err == nil && encoding != unicode.UTF8 {
-		decoder = encoding.NewDecoder()
-	} else if err != nil && options.Encoding != "" {
-		return &Error{Value: options.Encoding, Problem: "is not a known encoding", Mend: "give a name such as windows-1252"}
+	stream, err := newBlockStream(in, options)
+	if err != nil {
+		return err
 	}
-	stream := &blockStream{reader: transform.NewReader(in, unicode.BOMOverride(decoder)), stored: in.stored, line: 1, rowsEnd: linesEnd}
-	_, err := stream.head()
+	stream.rowsEnd = linesEnd
+	_, err = stream.head()
 	for err == nil {
 		var b block
 		if b, err = stream.next(); err == nil {
