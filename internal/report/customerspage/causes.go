@@ -27,7 +27,7 @@ func (f findings) effectsSection() *report.Section {
 	table := report.Table{Title: fmt.Sprintf("For every %d contacts", contacts), Columns: columns("Contact → response", "Added", "Directly", "Through responses", "Amount added")}
 	var certain, unclear []string
 	for _, e := range f.Effects.Effects {
-		table.Rows = append(table.Rows, report.Row{Strong: e.Response == f.main && f.others != nil, Cells: []string{
+		table.Rows = append(table.Rows, report.Row{Strong: e.Response == f.main && len(f.others) > 0, Cells: []string{
 			e.Stimulus + " → " + e.Response, report.Fixed(contacts*e.Count, 1), report.Fixed(contacts*e.Direct, 1),
 			report.Fixed(contacts*(e.Count-e.Direct), 1), report.Fixed(contacts*e.Amount, 0),
 		}})
@@ -40,7 +40,7 @@ func (f findings) effectsSection() *report.Section {
 		})
 		chart.Series = append(chart.Series, overTime(e, color))
 		if e.CountLow > 0 || e.CountHigh < 0 {
-			certain = append(certain, fmt.Sprintf("%s by %s", report.Fixed(contacts*e.Count, 1), e.Stimulus))
+			certain = append(certain, fmt.Sprintf("%s for “%s”", report.Fixed(contacts*e.Count, 1), e.Stimulus))
 		} else {
 			unclear = append(unclear, e.Stimulus)
 		}
@@ -50,8 +50,8 @@ func (f findings) effectsSection() *report.Section {
 		return s
 	}
 	if s.Charts, s.Tables = []report.Graphic{list, chart}, []report.Table{table}; certain != nil {
-		s.Text = fmt.Sprintf("Contacting %d customers once adds this many %s within %s: %s. ",
-			contacts, plural(f.main), span(f.Effects.Effects[0].Days), report.List(certain))
+		s.Text = fmt.Sprintf("Over %s, the %s added by contacting %d customers once are about %s. ",
+			span(f.Effects.Effects[0].Days), plural(f.main), contacts, report.List(certain))
 	}
 	if unclear != nil {
 		s.Text += "The log shows no clear effect of " + report.List(unclear) + "."

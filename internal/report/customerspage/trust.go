@@ -64,8 +64,8 @@ var modelNames = map[customers.ModelKind]string{
 // distinctScores leaves out the baselines that this log makes the same as another.
 func (f findings) distinctScores(response string) (scores []customers.Score) {
 	for _, s := range f.Evaluation.Scores {
-		same := s.Model == customers.PlainOwnAndStimuli && (f.others == nil || len(f.summary.Stimuli) == 0) ||
-			s.Model == customers.PlainOwn && f.others == nil && len(f.summary.Stimuli) == 0
+		same := s.Model == customers.PlainOwnAndStimuli && (len(f.others) == 0 || len(f.summary.Stimuli) == 0) ||
+			s.Model == customers.PlainOwn && len(f.others) == 0 && len(f.summary.Stimuli) == 0
 		if s.Event == response && !same {
 			scores = append(scores, s)
 		}

@@ -81,7 +81,7 @@ func (f findings) forecastSection() *report.Section {
 		Charts:    []report.Graphic{f.weeksChart(t, f.since(t))},
 		FinePrint: []string{"Customers who have yet to arrive are not in the forecast, and first events are not in the line before it."},
 	}
-	if f.others != nil {
+	if len(f.others) > 0 {
 		all := report.Table{Title: "All responses", Columns: columns("Response", "Expected", "9 times in 10", "Amount")}
 		for _, response := range f.responses() {
 			t := f.total(response)
