@@ -161,6 +161,6 @@ func (m *Model) addNotes(seen *survey) {
 		summary.Notes = append(summary.Notes, "no sample is from a weekend, so weekends are guessed from weekdays")
 	}
 	if m.location == time.UTC && seen.net.HasCoordinates() && math.Abs(seen.net.Position(0).Lon) > farFromGreenwich {
-		summary.Notes = append(summary.Notes, "hours and weekends follow UTC; if the times carry an offset or Z, give the local zone with --timezone")
+		summary.Notes = append(summary.Notes, "hours and weekends follow UTC; if the times are not local ones, give the local zone with --timezone")
 	}
 }

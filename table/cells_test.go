@@ -76,7 +76,7 @@ func TestTimes(t *testing.T) {
 		"Tue, 31 Dec 2024 17:07:00 GMT", "20241231T170700Z", "20241231170700", "202412311707", "45657.71319", "45657,7131944444",
 		"1735664820", "1735664820.0", "1735664820000", "1735664820000000", "1735664820000000000",
 	} {
-		checkCells(t, table.Time, table.Options{}, map[string]string{cell: "2024-12-31T17:07:00Z"})
+		checkCells(t, table.Time, table.Options{Location: time.UTC}, map[string]string{cell: "2024-12-31T17:07:00Z"})
 	}
 	checkCells(t, table.Time, table.Options{}, map[string]string{
 		"20241231|NaT":                     "2024-12-31T00:00:00Z|",

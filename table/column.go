@@ -42,6 +42,7 @@ type Column struct {
 	Wholes  []int64
 
 	// Times are Unix microseconds. They are written on the clock of Location, or of UTC if it is nil.
+	// The reader sets it to Options.Location, or without one to the commonest offset among the cells.
 	Times    []int64
 	Location *time.Location
 }

@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 )
@@ -35,6 +36,8 @@ type timeCollector struct {
 	pending []pendingDate
 	// refuted holds, for each of dateOrders, the first cell that cannot be in that order.
 	refuted [len(dateOrders)]example
+	// offsets counts the cells by their offset, where that is not zero.
+	offsets map[int32]int
 }
 
 type pendingDate struct {
@@ -51,7 +54,9 @@ func (c *timeCollector) add(cell []byte, line int) *Error {
 		}
 		return err
 	}
-	c.layouts[m.layout].offer(cell, line)
+	if c.layouts[m.layout].offer(cell, line); m.offset != 0 {
+		c.countOffset(m.offset, 1)
+	}
 	if m.layout == unorderedDate {
 		return c.addUnordered(m, cell, line)
 	}
@@ -88,6 +93,9 @@ func (c *timeCollector) absorb(other collector, expected int) {
 	for i := range c.refuted {
 		c.refuted[i].absorb(later.refuted[i])
 	}
+	for offset, cells := range later.offsets {
+		c.countOffset(offset, cells)
+	}
 	c.values = extend(c.values, later.values, expected)
 	c.pending = extend(c.pending, later.pending, expected)
 	*later = timeCollector{reader: later.reader, clock: later.clock, values: later.values[:0], pending: later.pending[:0]}
@@ -108,7 +116,34 @@ func (c *timeCollector) finish(t *Table) (Column, *Error) {
 			return Column{}, err
 		}
 	}
-	return Times("", c.values, c.clock.location), nil
+	return Times("", c.values, c.location()), nil
+}
+
+func (c *timeCollector) countOffset(offset int32, cells int) {
+	if c.offsets == nil {
+		c.offsets = map[int32]int{}
+	}
+	c.offsets[offset] += cells
+}
+
+// location returns the column's own clock: the one that was given, or else its commonest offset.
+func (c *timeCollector) location() *time.Location {
+	if c.reader.options.Location != nil {
+		return c.clock.location
+	}
+	commonest, most := int32(0), len(c.values)
+	for _, cells := range c.offsets {
+		most -= cells
+	}
+	for _, offset := range slices.Sorted(maps.Keys(c.offsets)) {
+		if c.offsets[offset] > most {
+			commonest, most = offset, c.offsets[offset]
+		}
+	}
+	if commonest == 0 {
+		return c.clock.location
+	}
+	return time.FixedZone(time.Unix(0, 0).In(time.FixedZone("", int(commonest))).Format("UTC-07:00"), int(commonest))
 }
 
 // possibleOrders returns the orders that every date allows. Unless asked for, the year comes first

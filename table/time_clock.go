@@ -23,7 +23,7 @@ func (s *scanner) timeOfDay() (m moment, ok bool) {
 		return m, true
 	}
 	offset, ok := s.offset()
-	m.micros, m.zoned = m.micros-offset, true
+	m.micros, m.zoned, m.offset = m.micros-offset, true, int32(offset/microsPerSecond)
 	return m, ok && s.done()
 }
 

@@ -29,7 +29,9 @@ type moment struct {
 	micros int64
 	// zoned says that micros is on the clock of UTC, and not on the local one.
 	zoned bool
-	date  threeNumbers
+	// offset is the one that the cell was written with, in seconds.
+	offset int32
+	date   threeNumbers
 }
 
 // threeNumbers is a date such as 01/02/03.

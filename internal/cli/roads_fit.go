@@ -18,7 +18,7 @@ import (
 
 const networkAndSamplesHelp = `NETWORK is an OpenStreetMap extract or a table of links, as for roads match, or just link,length_m.
 SAMPLES has the columns trip,link,time,seconds and, optionally, piece and length_m (the part driven).
-Hours and weekends follow --timezone.`
+Hours and weekends follow --timezone, or else the times' own offset.`
 
 func roadsFitCommand() *cobra.Command {
 	var options roads.Options

@@ -137,11 +137,13 @@ func readBody(r io.Reader, length int64) ([]byte, error) {
 func encode(payload any) ([]byte, error) {
 	options := cbor.CoreDetEncOptions()
 	options.Time = cbor.TimeRFC3339Nano
-	mode, err := options.EncMode()
+	mode, err := options.UserBufferEncMode()
 	if err != nil {
 		return nil, err
 	}
-	return mode.Marshal(payload)
+	var body bytes.Buffer // Marshal would copy it once more, and a city's model is large.
+	err = mode.MarshalToBuffer(payload, &body)
+	return body.Bytes(), err
 }
 
 func decode(body []byte, payload any) error {
