@@ -41,11 +41,7 @@ const (
 )
 
 func (t *training) chooseSettings(ctx context.Context) ([]candidate, error) {
-	events := 0
-	for _, kind := range t.survey.Types {
-		events += kind.Rows
-	}
-	sampled := shard.Every(t.source, 1+max(t.survey.Customers/backtestCustomers, events/backtestEvents))
+	sampled := t.sampled()
 	designs, err := buildDesigns(ctx, sampled, t.space, t.early)
 	if err != nil {
 		return nil, err
@@ -248,28 +244,46 @@ func (c chooser) try(ctx context.Context, wanted []windowFit) ([]candidate, erro
 	return tried, nil
 }
 
-// backtest forecasts the late period under the current fits, with the contacts that were made.
+// backtest forecasts the late period under the current fits.
 func (c chooser) backtest(ctx context.Context) ([]candidate, error) {
-	candidates := make([]candidate, len(c.models))
-	for response, model := range c.models {
-		candidates[response] = candidate{model: model, grid: c.grids[response], hessian: c.fits[response].Hessian}
+	candidates, err := c.judge(ctx, c.models, nil, c.cohorts)
+	for response := range candidates {
+		candidates[response].grid, candidates[response].hessian = c.grids[response], c.fits[response].Hessian
 	}
-	if c.early.From == c.early.To {
-		return candidates, nil // too short to judge anything, so the simplest model stands
+	c.task.Advance(1)
+	return candidates, err
+}
+
+// judge scores a forecast of the late period, given the contacts that were made.
+func (t *training) judge(ctx context.Context, models []responseModel, groupFactors [][][]float64, cohorts shard.Source[cohort]) ([]candidate, error) {
+	candidates := make([]candidate, len(models))
+	for response, model := range models {
+		candidates[response].model = model
 	}
-	plan := outline{Space: c.space, Responses: c.models, During: c.late, Contacts: contactPlan{Given: true, Until: never}}
-	result, err := forecastPass{outline: plan, Effort: roughEffort.forFew(c.survey.Customers), Step: day}.project(ctx, c.cohorts)
+	if t.early.From == t.early.To {
+		return candidates, nil // too short to judge anything, so the preferred model stands
+	}
+	plan := outline{Space: t.space, Responses: models, During: t.late, Contacts: contactPlan{Given: true, Until: never}, GroupFactors: groupFactors}
+	result, err := forecastPass{outline: plan, Effort: roughEffort.forFew(t.survey.Customers), Step: day}.project(ctx, cohorts)
 	for i, o := range result.Outlooks {
 		if response := i % len(candidates); !result.New[i/len(candidates)] {
-			loss := poissonDeviance(result.Counts[i], o.Count) / 2 / c.models[response].noise()
+			loss := poissonDeviance(result.Counts[i], o.Count) / 2 / models[response].noise()
 			candidates[response].losses = append(candidates[response].losses, loss)
 		}
 	}
 	for response := range candidates {
 		candidates[response].backtest = result.Totals[response]
 	}
-	c.task.Advance(1)
 	return candidates, err
+}
+
+// sampled returns the customers on whom settings are judged.
+func (t *training) sampled() shard.Source[[]history] {
+	events := 0
+	for _, kind := range t.survey.Types {
+		events += kind.Rows
+	}
+	return shard.Every(t.source, 1+max(t.survey.Customers/backtestCustomers, events/backtestEvents))
 }
 
 // widenCalendars offers terms to the current fits, given their backtests, and fits those that are kept.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/habitcast/habitcast/internal/holdout"
 	"github.com/habitcast/habitcast/internal/lasso"
 	"github.com/habitcast/habitcast/internal/progress"
 )
@@ -32,6 +33,9 @@ func (t *training) fitFull(ctx context.Context) (*Model, *design, error) {
 				return nil, nil, err
 			}
 		}
+	}
+	if err := t.vetGroups(ctx, models); err != nil {
+		return nil, nil, err
 	}
 	model := t.model(Full, models)
 	model.dropUnused(t.options)
@@ -79,6 +83,32 @@ func (t *training) fitWhole(ctx context.Context, whole *design, chosen []candida
 		a.models[response].Shocks.learnDrift(c.backtest, float64(t.late.To-t.late.From)/week)
 	}
 	return a.models, nil
+}
+
+// vetGroups drops groups that spoil a forecast of the late period. They were chosen for predicting the
+// next day, and what does that well, such as a billing cycle, may go far astray when it feeds on itself.
+func (t *training) vetGroups(ctx context.Context, models []responseModel) error {
+	if !slices.ContainsFunc(models, func(m responseModel) bool { return m.Groups != nil }) {
+		return nil
+	}
+	p := &parameters{Kind: Full, Space: t.space, Responses: models}
+	// Groups need all their members to show their moods, but a sample of customers is enough to judge them.
+	factors, err := p.groupFactors(ctx, p.withPast(t.source, t.late.From), t.late, 0)
+	if err != nil {
+		return err
+	}
+	var both [2][]candidate
+	for i, factors := range [][][][]float64{factors, nil} {
+		if both[i], err = t.judge(ctx, models, factors, p.withPast(t.sampled(), t.late.From)); err != nil {
+			return err
+		}
+	}
+	for response := range models {
+		if holdout.Preferred([]int{0, 1}, func(i int) []float64 { return both[i][response].losses }) == 1 {
+			models[response].Groups = nil
+		}
+	}
+	return nil
 }
 
 // dropUnused leaves out of the model what was offered and did not help, and says so.

@@ -127,7 +127,10 @@ func (m *Model) forecastOf(result projection, v view, location *time.Location) *
 			result.Users[i/len(names)], names[i%len(names)], o.Count, o.Chance, o.Amount, o.AmountLow, o.AmountHigh, o.Active, o.LifetimeValue,
 		}
 	}
-	f.NewCustomers = result.newCustomers()
+	if f.NewCustomers = result.newCustomers(); f.NewCustomers > 0 {
+		f.Notes = append(f.Notes, fmt.Sprintf("%d ids among the contacts, the first being %q, have no earlier event in the log, and are forecast as new customers",
+			f.NewCustomers, result.Users[slices.Index(result.New, true)]))
+	}
 	for response, t := range result.Totals {
 		f.Totals = append(f.Totals, t.total(names[response], m.Responses[response].Shocks, v.during, location))
 	}

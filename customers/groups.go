@@ -34,6 +34,8 @@ type group struct {
 	Level      float64
 	Deviations []float64
 	Couplings  []float64 // for each group and mood window
+	// Highest is the highest factor of any fitted day. The feedback may not take it further.
+	Highest float64
 	// Observed and Expected are the group's weekly totals, up to the end of the data.
 	Observed, Expected []float64
 }
@@ -108,7 +110,7 @@ func withCalendar(calendar []float64, groups [][]float64) (warps []*warp) {
 // driving the next, and returns the mean factor of each group on each day. The ledgers are without
 // the calendar, whose factors cover their days and those to come.
 func (m *groupModel) feedback(recent []ledger, calendar []float64, seed uint64) [][]float64 {
-	const scenarios, settlingDays = 32, 26 * 7
+	const scenarios, settlingDays, leastFactor = 32, 26 * 7, 1e-9
 	past, source := len(recent[0].Observed), rand.NewPCG(seed, 0)
 	days := min(len(calendar), past+settlingDays)
 	ledgers, means := make([]ledger, len(recent)), make([][]float64, len(recent))
@@ -122,7 +124,7 @@ func (m *groupModel) feedback(recent []ledger, calendar []float64, seed uint64) 
 		for d := past; d < days; d++ {
 			fillMoods(moods, ledgers, d)
 			for g, l := range ledgers {
-				factor := m.Groups[g].factor(moods)
+				factor := min(max(m.Groups[g].factor(moods), leastFactor), m.Groups[g].Highest)
 				means[g][d-past] += factor / scenarios
 				if mean := factor * math.Exp(-m.Groups[g].Level) * l.Expected[d]; mean > 0 {
 					l.Observed[d] = distuv.Poisson{Lambda: mean, Src: source}.Rand()

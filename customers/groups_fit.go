@@ -3,6 +3,7 @@ package customers
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -211,6 +212,7 @@ func (m *groupModel) setCouplings(fits []lasso.Fit, plain, deviated []ledger, mo
 			m.Groups[i].Intercept = math.Log(vec.Sum(plain[i].Expected[:moods.Rows]) / expected)
 			m.Groups[i].Level = math.Log(vec.Dot(factors, plain[i].Expected) / expected)
 		}
+		m.Groups[i].Highest = math.Exp(m.Groups[i].Intercept) * slices.Max(append(factors, 0))
 	}
 }
 

@@ -44,7 +44,8 @@ func prepare(ctx context.Context, log *events.Log, options Options) (*training, 
 	if err != nil {
 		return nil, err
 	}
-	source := newLogSource(words, options.Merge, 1, newExcerpt(log, -never, until, words.types(), 0))
+	past := newExcerpt(log, -never, until, words.types(), 0)
+	source := newLogSource(words, options.Merge, 1, past)
 	if t.survey, err = takeSurvey(ctx, source, words); err != nil {
 		return nil, err
 	}
@@ -56,7 +57,7 @@ func prepare(ctx context.Context, log *events.Log, options Options) (*training, 
 		return nil, err
 	}
 	t.source = withStatics(source, t.space, t.attributes)
-	t.notes = slices.Concat(t.notes, silenceNote(t.survey.Last, until), t.outlierNotes())
+	t.notes = slices.Concat(t.notes, past.silenceNotes(words), t.outlierNotes(), t.echoNotes())
 	return t, nil
 }
 
@@ -68,13 +69,13 @@ func dayOrEnd(date time.Time, log *events.Log) int64 {
 	return dayStart(date, log.Location)
 }
 
-// silenceNote warns of a date that lies well past the log's end, since the time between counts as silence.
-func silenceNote(last, date int64) []string {
-	if date-last <= 2*week {
-		return nil
+func (t *training) echoNotes() (notes []string) {
+	for kind, name := range t.space.Words.Responses {
+		if seen := t.survey.Types[kind]; t.space.Scales[kind].Typical > 0 && 4*seen.Echoes > seen.Rows {
+			notes = append(notes, fmt.Sprintf("%d of %d rows of %s follow another within minutes; if they are lines of one order, merge by day", seen.Echoes, seen.Rows, name))
+		}
 	}
-	return []string{fmt.Sprintf("the last event before %s is on %s; the time between counts as time in which nobody responded",
-		dateText(date), dateText(last))}
+	return notes
 }
 
 func (t *training) outlierNotes() (notes []string) {

@@ -151,6 +151,28 @@ func TestOneTimeBuyers(t *testing.T) {
 	}
 }
 
+func TestSubscriptionsAndBurstsDoNotRunAway(t *testing.T) {
+	t.Parallel()
+	var list []events.Event
+	for user := range 140 {
+		for week := range 40 {
+			list = append(list, events.Event{User: fmt.Sprint(user), Time: start.AddDate(0, 0, 7*week+user%7), Kind: "purchase", Amount: 9})
+		}
+	}
+	total := func(list []events.Event) float64 {
+		return forecast(t, fit(t, logOf(list), customers.Options{}), logOf(list), customers.ForecastOptions{Horizon: 10 * week}).Totals[0].Count
+	}
+	requireNear(t, "weekly subscriptions", total(list)/1400, 1, 0.1)
+	list = slices.DeleteFunc(listOf(smallShop()), func(e events.Event) bool { return e.Kind != "purchase" })
+	clean := total(list)
+	for i := range 200 {
+		list = append(list, events.Event{User: "script", Time: start.AddDate(0, 0, 279).Add(time.Duration(i) * 5 * time.Minute), Kind: "purchase", Amount: 9})
+	}
+	if got := total(list); got > 2.5*clean {
+		t.Errorf("a script on the last day takes the total from %g to %g", clean, got)
+	}
+}
+
 func TestNewCustomers(t *testing.T) {
 	t.Parallel()
 	split := start.AddDate(0, 0, 210)

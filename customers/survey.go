@@ -22,6 +22,7 @@ type survey struct {
 // typeSurvey counts the rows of one event type.
 type typeSurvey struct {
 	Rows               int
+	Echoes             int // rows that come minutes after another of their type
 	Positive, Negative sizeSurvey
 }
 
@@ -60,7 +61,10 @@ func (p surveyPass) Run(_ context.Context, histories []history) (survey, error) 
 		arrival := h.Records[0].Time
 		arrivedByStimulus := !p.Words.isResponse(h.Records[0].Kind)
 		s.First, s.Last = min(s.First, arrival), max(s.Last, h.Records[len(h.Records)-1].Time)
-		for _, r := range h.Records {
+		for i, r := range h.Records {
+			if before := h.Records[max(i-1, 0)]; before.Kind == r.Kind && before.Time < r.Time && r.Time-before.Time < 10*minute {
+				s.Types[r.Kind].Echoes++
+			}
 			if s.Resolution > 1 {
 				s.Resolution = greatestCommonDivisor(r.Time, s.Resolution)
 			}
@@ -130,6 +134,7 @@ func takeSurvey(ctx context.Context, source shard.Source[[]history], words vocab
 		s.ResponseTimes = append(s.ResponseTimes, part.ResponseTimes...)
 		for kind, t := range part.Types {
 			s.Types[kind].Rows += t.Rows
+			s.Types[kind].Echoes += t.Echoes
 			s.Types[kind].Positive.add(t.Positive)
 			s.Types[kind].Negative.add(t.Negative)
 		}

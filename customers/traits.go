@@ -87,7 +87,7 @@ func (c cohort) eachCustomer(responses []responseModel, visit func(h history, tr
 				t := tracerOf(batches, response)
 				t.trace(index)
 				whole := t.evidence
-				current[response].set(&responses[response], t.posterior, whole, fadings[response].retrace(t), spendings(index, response))
+				current[response].set(&responses[response], t.posterior, whole, dilute(fadings[response].retrace(t), c.Past), spendings(index, response))
 			}
 			if err := visit(c.Histories[next], current); err != nil {
 				return err
@@ -114,6 +114,16 @@ func (t *traits) set(model *responseModel, p *posterior, whole, faded evidence, 
 	if model.Amounts != nil {
 		t.level = model.Amounts.Levels.given(r, model.Amounts.Spread)
 	}
+}
+
+// dilute spreads a newcomer's burst of responses over an eighth of the log's span. A few days cannot
+// show that such a rate will last, and mostly it is a script or an import.
+func dilute(e evidence, past period) evidence {
+	const leastBurst = 20
+	if seen, least := e.Tenure+e.Silence, float64(past.days())/8; e.Count >= leastBurst && seen < least {
+		e.Count = max(math.Round(e.Count*seen/least), 1)
+	}
+	return e
 }
 
 // fading weighs each past day less the longer ago it is. It is nil where nothing is forgotten.

@@ -38,7 +38,7 @@ func (p *parameters) view(log *events.Log, from time.Time, horizon time.Duration
 	if seen.kept == 0 {
 		return v, fmt.Errorf("before %s the log has none of the model's events, which are %s", dateText(now), listed(p.Space.Words.types()))
 	}
-	v.notes = slices.Concat(seen.notes("of types that the model does not know"), silenceNote(seen.last, now), p.settingNotes(log, now))
+	v.notes = slices.Concat(seen.notes("of types that the model does not know"), past.silenceNotes(p.Space.Words), p.settingNotes(log, seen.first, v.during))
 	excerpts := []excerpt{past}
 	if v.contacts = asLately(seen.first, now); planned == nil && len(p.Space.Words.Stimuli) > 0 {
 		v.notes = append(v.notes, fmt.Sprintf("contacts are taken to go on as lately: each customer's last %s repeat", DurationText(duration(v.contacts.Cycle))))
@@ -59,7 +59,15 @@ func (p *parameters) histories(excerpts ...excerpt) shard.Source[[]history] {
 	return withStatics(newLogSource(p.Space.Words, p.Space.Merge, p.Space.Tick, excerpts...), p.Space, p.Attributes)
 }
 
-func (p *parameters) settingNotes(log *events.Log, now int64) (notes []string) {
+func (p *parameters) settingNotes(log *events.Log, first int64, during period) (notes []string) {
+	now, span := during.From, p.Until-p.Space.Opening
+	if first-p.Space.Opening > max(2*week, span/4) {
+		notes = append(notes, fmt.Sprintf("this log starts on %s, and the model's on %s; customers count as new from their first event here, so give their whole history",
+			dateText(first), dateText(p.Space.Opening)))
+	}
+	if during.To-now > 2*span {
+		notes = append(notes, fmt.Sprintf("the horizon is over twice the %d days that the model has seen, so the results are rougher than their intervals say", span/day+1))
+	}
 	if now < p.Until && dayOrEnd(time.Time{}, log) > now {
 		notes = append(notes, fmt.Sprintf("the model was fitted on events up to %s, so looking ahead from %s is no fair test of it; fit until that day, or evaluate",
 			dateText(p.Until), dateText(now)))
@@ -87,25 +95,51 @@ func (v *view) plan(words vocabulary, planned *events.Log) (excerpt, error) {
 
 // contents describes the rows in an excerpt's time: those it keeps, and those it leaves out.
 type contents struct {
-	kept, left  int
-	first, last int64
-	firstLeft   events.Event
+	kept, left int
+	first      int64
+	firstLeft  events.Event
 }
 
 func (e excerpt) inspect() contents {
-	c, first, last := contents{}, int64(never), int64(-never)
+	c, first := contents{}, int64(never)
 	for user := range e.log.Users {
 		rows := e.rows(user)
 		for row := rows.From; row < rows.To; row++ {
 			if e.kinds[e.log.KindOf[row]] >= 0 {
-				c.kept, first, last = c.kept+1, min(first, e.log.Times[row]), max(last, e.log.Times[row])
+				c.kept, first = c.kept+1, min(first, e.log.Times[row])
 			} else if c.left++; c.left == 1 {
 				c.firstLeft = e.log.Event(user, row)
 			}
 		}
 	}
-	c.first, c.last = wallClock(first, e.log.Location), wallClock(last, e.log.Location)
+	c.first = wallClock(first, e.log.Location)
 	return c
+}
+
+// silenceNotes warns if responses stop well before the excerpt's end, as they do when the log holds
+// scheduled contacts or a mistyped year. The time between would pass for everybody's silence.
+func (e excerpt) silenceNotes(words vocabulary) []string {
+	var lasts []int64
+	for user := range e.log.Users {
+		rows := e.rows(user)
+		for row := rows.To - 1; row >= rows.From; row-- {
+			if kind := e.kinds[e.log.KindOf[row]]; kind >= 0 && kind < len(words.Responses) {
+				lasts = append(lasts, e.log.Times[row])
+				break
+			}
+		}
+	}
+	const strayOneIn, mostStrays = 100, 20
+	if slices.Sort(lasts); lasts == nil {
+		return nil
+	}
+	strays := min(len(lasts)/strayOneIn, mostStrays)
+	last := wallClock(lasts[len(lasts)-1-strays], e.log.Location)
+	if e.to-last <= 2*week {
+		return nil
+	}
+	return []string{fmt.Sprintf("responses all but stop on %s, and the time from then to %s counts as silence, which lowers every forecast; "+
+		"if later rows are scheduled contacts or wrong dates, give --until or --from %s", dateText(last), dateText(e.to), dateText(last+day))}
 }
 
 func (c contents) notes(why string) []string {
