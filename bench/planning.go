@@ -75,10 +75,7 @@ func (b *bench) scorePlanners(ctx context.Context, table results, name, world st
 	if _, err := b.habitcast(ctx, "customers", "fit", log, "--stimuli", strings.Join(channels, ","), "-o", model); err != nil {
 		return err
 	}
-	text := fmt.Sprintf("start: %s\nperiods: %d\nbudgets: [{max: %v}]\nchannels:\n", terms.Start, terms.Weeks, terms.Budget)
-	for _, channel := range channels {
-		text += fmt.Sprintf("  %s: {cost: %v}\n", channel, terms.Costs[channel])
-	}
+	text := fmt.Sprintf("start: %s\nperiods: %d\nbudgets: [{max: %v}]\n%s", terms.Start, terms.Weeks, terms.Budget, channelsText(terms.Costs))
 	for _, planner := range []plan.Planner{plan.Best, plan.BySegment} {
 		summary, _, err := b.plan(ctx, model, log, text+"planner: "+string(planner), planPath)
 		if err != nil {
@@ -105,4 +102,13 @@ func (b *bench) plan(ctx context.Context, model, log, scenario, output string) (
 		err = json.Unmarshal(used.Output, &summary)
 	}
 	return summary, used, err
+}
+
+// channelsText is the channels of a scenario file.
+func channelsText(costs map[string]float64) string {
+	var text strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(costs)) {
+		fmt.Fprintf(&text, "  %s: {cost: %v}\n", name, costs[name])
+	}
+	return "channels:\n" + text.String()
 }

@@ -18,12 +18,12 @@ import (
 
 // shopScenario has the segments and the annual budget of Takahashi (2014), section 6.4.3.
 func shopScenario(world market.World, weeks int) string {
-	text := fmt.Sprintf("periods: %d\nbudgets: [{min: 75%%, max: 125%%}]\n", weeks) +
-		"segments: [{name: gold, spend: {min: 95%}}, {name: silver, spend: {min: 75%}}, {name: normal}]\nchannels:\n"
+	costs := map[string]float64{}
 	for _, channel := range world.Channels {
-		text += fmt.Sprintf("  %s: {cost: %v}\n", channel.Name, channel.Cost)
+		costs[channel.Name] = channel.Cost
 	}
-	return text
+	return fmt.Sprintf("periods: %d\nbudgets: [{min: 75%%, max: 125%%}]\n", weeks) +
+		"segments: [{name: gold, spend: {min: 95%}}, {name: silver, spend: {min: 75%}}, {name: normal}]\n" + channelsText(costs)
 }
 
 func fitShop(ctx context.Context, world market.World) (*customers.Model, *events.Log, error) {

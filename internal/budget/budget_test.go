@@ -63,18 +63,22 @@ func TestWholeContactsKeepEveryLimitOnTrueCosts(t *testing.T) {
 				t.Fatalf("%+v is broken: %v", l, trueValue(p, l, contacts))
 			}
 		}
-		for period, groups := range p.Groups {
-			free := make([]float64, p.Segments)
-			for _, group := range groups {
-				free[group.Segment] += group.Size
-			}
-			for segment, cells := range contacts[period] {
-				if low, _ := vec.Bounds(cells); low < 0 || vec.Sum(cells) > free[segment] || vec.Sum(cells) != math.Round(vec.Sum(cells)) {
-					t.Fatalf("%v contacts for %v customers", cells, free[segment])
-				}
+		checkWholeAndAvailable(t, p, contacts)
+	})
+}
+
+func checkWholeAndAvailable(t *rapid.T, p *budget.Problem, contacts budget.Grid) {
+	for period, groups := range p.Groups {
+		free := make([]float64, p.Segments)
+		for _, group := range groups {
+			free[group.Segment] += group.Size
+		}
+		for segment, cells := range contacts[period] {
+			if low, _ := vec.Bounds(cells); low < 0 || vec.Sum(cells) > free[segment] || vec.Sum(cells) != math.Round(vec.Sum(cells)) {
+				t.Fatalf("%v contacts for %v customers", cells, free[segment])
 			}
 		}
-	})
+	}
 }
 
 func TestNoPastLetsTheNextPeriodPassACeiling(t *testing.T) {
