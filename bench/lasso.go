@@ -31,7 +31,7 @@ func lassoSuite(ctx context.Context, b *bench) error {
 		}
 		paths, arrays = append(paths, path), append(arrays, values)
 	}
-	// This is the loosest power of ten at which glum meets the same optimality conditions.
+	// At this tolerance glum's objective agrees with ours to 1e-9, though its optimality conditions are looser.
 	const glumTolerance = 1e-6
 	glum, err := runPeer[lassoLine](ctx, b, "peers/glum.py", append(paths, benchPenalty, "both", glumTolerance)...)
 	if err != nil {

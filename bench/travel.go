@@ -2,12 +2,10 @@ package main
 
 import (
 	"context"
-	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"time"
@@ -135,15 +133,8 @@ func timeSolver(ctx context.Context, problem mixture.Problem, method mixture.Met
 	return seconds, steps, err
 }
 
-//go:embed travel_peer.py
-var arrivalScript []byte
-
 // arrivalSuite scores arrival times on every fifth trip, beside LightGBM.
 func arrivalSuite(ctx context.Context, b *bench) error {
-	script := filepath.Join(b.work, "travel_peer.py")
-	if err := os.WriteFile(script, arrivalScript, 0o644); err != nil {
-		return err
-	}
 	report := newResults("Arrival times of held-out trips", "data", "trips", "count", "in 50%", "in 80%", "in 90%", "in 90% if independent",
 		"mean error s", "LightGBM's", "pinball s", "LightGBM's")
 	for _, f := range []fleet{chicago, quebec, sanFrancisco} {
@@ -156,7 +147,7 @@ func arrivalSuite(ctx context.Context, b *bench) error {
 		if err != nil {
 			return err
 		}
-		peer, err := b.lightGBM(ctx, script, f)
+		peer, err := b.lightGBM(ctx, f)
 		if err != nil {
 			return err
 		}
@@ -176,12 +167,12 @@ type peerArrivals struct {
 	Error, Pinball float64
 }
 
-func (b *bench) lightGBM(ctx context.Context, script string, f fleet) (scores map[string]peerArrivals, err error) {
+func (b *bench) lightGBM(ctx context.Context, f fleet) (scores map[string]peerArrivals, err error) {
 	path, err := b.samplesPath(ctx, f)
 	if err != nil {
 		return nil, err
 	}
-	printed, err := output(exec.CommandContext(ctx, filepath.Join(b.peers, "bin", "python"), script, b.roadData(f.name, f.network), path))
+	printed, err := b.script(ctx, "travel_peer.py", b.roadData(f.name, f.network), path)
 	if err == nil {
 		err = json.Unmarshal(printed, &scores)
 	}

@@ -17,6 +17,10 @@ var (
 )
 
 func (e effort) wants(paths, steps int) bool {
+	const veryBusy, fewest = 20_000, 20 // 20 draws still give a 5% quantile
+	if steps > veryBusy && paths >= fewest {
+		return false
+	}
 	return paths < e.Least || paths < e.Most && steps < e.Steps
 }
 
