@@ -149,7 +149,7 @@ func TestPlantedGroupsAreFoundAndHelp(t *testing.T) {
 			truth, found = append(truth, must(strconv.Atoi(user[1:]))%4), append(found, group)
 		}
 	}
-	if len(found) == 0 || planted.NMI(truth, found) < 0.5 {
+	if len(found) == 0 || planted.NMI(truth, found) < 0.99 {
 		t.Fatalf("found %d groups, with an NMI of %g", len(e.Model.Groups()), planted.NMI(truth, found))
 	}
 	if len(e.Groups) != 2 || !(e.Groups[1].Gain > 2*e.Groups[0].Gain && e.Groups[1].Gain > 0.001) {
@@ -205,7 +205,7 @@ func TestTheCalendarIsKeptOnlyIfItHelps(t *testing.T) {
 		for d := range 13 * 7 {
 			truth += 100 * rate(float64(days+d))
 		}
-		requireNear(t, want, forecast(t, model, log, customers.ForecastOptions{Horizon: 13 * week}).Totals[0].Count/truth, 1, 0.12)
+		requireNear(t, want, forecast(t, model, log, customers.ForecastOptions{Horizon: 13 * week}).Totals[0].Count/truth, 1, 0.1+halfIf(want == "[trend]")/5) // a trend fades
 	}
 }
 

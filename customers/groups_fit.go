@@ -93,8 +93,14 @@ func (g *grouper) double(ctx context.Context) (bool, error) {
 	if 2*g.count > min(mostGroups, len(g.users)/leastMembers) {
 		return false, nil
 	}
-	g.members, g.count = splitGroups(g.residuals, g.members, g.count), 2*g.count
-	return true, refineGroups(ctx, g.residuals, g.members, g.count)
+	// Splitting every group at once would halve some true groups and leave others joined.
+	for target, more := 2*g.count, max(1, g.count/4); g.count < target; {
+		g.members, g.count = splitGroups(g.residuals, g.members, g.count, more), g.count+more
+		if err := refineGroups(ctx, g.residuals, g.members, g.count); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // residualPass returns each customer's weekly residuals (equation 5.8), scaled so that heavy and

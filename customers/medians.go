@@ -11,11 +11,12 @@ import (
 	"github.com/habitcast/habitcast/internal/vec"
 )
 
-// splitGroups doubles the groups of rows, halving each along its direction of most variance. This
-// takes the place of random starts.
-func splitGroups(rows vec.Matrix, members []uint8, groups int) []uint8 {
+// splitGroups makes more groups of rows, by halving those that vary most along their direction of
+// most variance. This takes the place of random starts.
+func splitGroups(rows vec.Matrix, members []uint8, groups, more int) []uint8 {
 	const powerSteps = 12
-	split, means, sizes := make([]uint8, len(members)), vec.NewMatrix(groups, rows.Cols), make([]float64, groups)
+	upper, variances := make([]bool, len(members)), make([]float64, groups)
+	means, sizes := vec.NewMatrix(groups, rows.Cols), make([]float64, groups)
 	for row, g := range members {
 		sizes[g]++
 		vec.Axpy(means.Row(int(g)), 1, rows.Row(row))
@@ -35,12 +36,20 @@ func splitGroups(rows vec.Matrix, members []uint8, groups int) []uint8 {
 		for row, g := range members {
 			along := vec.Dot(rows.Row(row), directions.Row(int(g))) - offsets[g]
 			vec.Axpy(next.Row(int(g)), along, rows.Row(row))
-			split[row] = 2*g + uint8(indicator(along > 0))
+			upper[row] = along > 0
 		}
 		for g := range groups {
-			floats.Scale(1/max(floats.Norm(next.Row(g), 2), 1e-300), next.Row(g))
+			variances[g] = floats.Norm(next.Row(g), 2)
+			floats.Scale(1/max(variances[g], 1e-300), next.Row(g))
 		}
 		directions = next
+	}
+	order, split := make([]int, groups), slices.Clone(members)
+	floats.ArgsortStable(variances, order)
+	for row, g := range members {
+		if place := slices.Index(order[groups-more:], int(g)); place >= 0 && upper[row] {
+			split[row] = uint8(groups + place)
+		}
 	}
 	return split
 }
