@@ -74,7 +74,8 @@ func (g *grouper) choose(ctx context.Context) (*groupModel, error) {
 
 // clearlyAbove compares daily gains in pairs, since a day's shock moves them all together.
 func clearlyAbove(gains, others []float64) bool {
-	const leastErrors, leastNats = 2, 3
+	// A gain of 1.5 of its standard errors needs a coupling of about 3 of its own.
+	const leastErrors, leastNats = 1.5, 3
 	differences := floats.SubTo(make([]float64, len(gains)), gains, others)
 	mean, deviation := stat.MeanStdDev(differences, nil)
 	return vec.Sum(differences) > leastNats && mean > leastErrors*deviation/math.Sqrt(float64(len(gains)))
