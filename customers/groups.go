@@ -110,7 +110,7 @@ func withCalendar(calendar []float64, groups [][]float64) (warps []*warp) {
 // driving the next, and returns the mean factor of each group on each day. The ledgers are without
 // the calendar, whose factors cover their days and those to come.
 func (m *groupModel) feedback(recent []ledger, calendar []float64, seed uint64) [][]float64 {
-	const scenarios, settlingDays, leastFactor = 32, 26 * 7, 1e-9
+	const scenarios, settlingDays, leastFactor = 32, 6 * moodMemory, 1e-9
 	past, source := len(recent[0].Observed), rand.NewPCG(seed, 0)
 	days := min(len(calendar), past+settlingDays)
 	ledgers, means := make([]ledger, len(recent)), make([][]float64, len(recent))
@@ -132,10 +132,14 @@ func (m *groupModel) feedback(recent []ledger, calendar []float64, seed uint64) 
 			}
 		}
 	}
-	for _, mean := range means {
-		settled := mean[(days-past)/2 : days-past]
-		for d := days - past; d < len(mean); d++ {
-			mean[d] = vec.Sum(settled) / float64(len(settled))
+	// Members' own windows and rates soon take up a lasting change, so the groups' part of it must fade.
+	for g, mean := range means {
+		neutral := math.Exp(m.Groups[g].Level)
+		for d := range mean {
+			if mean[d] == 0 {
+				mean[d] = neutral
+			}
+			mean[d] = neutral * math.Pow(mean[d]/neutral, math.Exp(-float64(d)/moodMemory))
 		}
 	}
 	return means
