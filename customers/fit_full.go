@@ -85,28 +85,33 @@ func (t *training) fitWhole(ctx context.Context, whole *design, chosen []candida
 	return a.models, nil
 }
 
-// vetGroups drops groups that spoil a forecast of the late period. They were chosen for predicting the
-// next day, and what does that well, such as a billing cycle, may go far astray when it feeds on itself.
+// vetGroups drops deviations, or whole groups, that spoil a forecast of the late period. They were chosen
+// for predicting the next day, and what does that well, such as a billing cycle, may go far astray
+// when it feeds on itself.
 func (t *training) vetGroups(ctx context.Context, models []responseModel) error {
 	if !slices.ContainsFunc(models, func(m responseModel) bool { return m.Groups != nil }) {
 		return nil
 	}
-	p := &parameters{Kind: Full, Space: t.space, Responses: models}
-	// Groups need all their members to show their moods, but a sample of customers is enough to judge them.
-	factors, err := p.groupFactors(ctx, p.withPast(t.source, t.late.From), t.late, 0)
-	if err != nil {
-		return err
+	coupled, alone := slices.Clone(models), slices.Clone(models)
+	for response, model := range models {
+		coupled[response].Groups, alone[response].Groups = model.Groups.withoutDeviations(), nil
 	}
-	var both [2][]candidate
-	for i, factors := range [][][][]float64{factors, nil} {
-		if both[i], err = t.judge(ctx, models, factors, p.withPast(t.sampled(), t.late.From)); err != nil {
+	var judged [][]candidate
+	for _, responses := range [][]responseModel{models, coupled, alone} {
+		p := &parameters{Kind: Full, Space: t.space, Responses: responses}
+		// Groups need all their members to show their moods, but a sample of customers is enough to judge them.
+		factors, err := p.groupFactors(ctx, p.withPast(t.source, t.late.From), t.late, 0)
+		if err != nil {
 			return err
 		}
+		candidates, err := t.judge(ctx, responses, factors, p.withPast(t.sampled(), t.late.From))
+		if err != nil {
+			return err
+		}
+		judged = append(judged, candidates)
 	}
 	for response := range models {
-		if holdout.Preferred([]int{0, 1}, func(i int) []float64 { return both[i][response].losses }) == 1 {
-			models[response].Groups = nil
-		}
+		models[response] = holdout.Preferred(judged, func(each []candidate) []float64 { return each[response].losses })[response].model
 	}
 	return nil
 }

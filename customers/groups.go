@@ -85,6 +85,19 @@ func (g *group) factor(moods []float64) float64 {
 	return math.Exp(g.Intercept + vec.Dot(g.Couplings, moods))
 }
 
+// withoutDeviations returns the groups with their couplings alone, or nil for nil.
+func (m *groupModel) withoutDeviations() *groupModel {
+	if m == nil {
+		return nil
+	}
+	coupled := &groupModel{m.membership, slices.Clone(m.Groups)}
+	for i := range coupled.Groups {
+		g := &coupled.Groups[i]
+		g.Deviations, g.Intercept, g.Highest, g.Level = nil, g.Intercept-g.Level, g.Highest/math.Exp(g.Level), 0
+	}
+	return coupled
+}
+
 // factors returns each group's factor on each day, given the moods of those days.
 func (m *groupModel) factors(moods vec.Matrix) [][]float64 {
 	factors := make([][]float64, len(m.Groups))
