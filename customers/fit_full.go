@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/habitcast/habitcast/internal/holdout"
 	"github.com/habitcast/habitcast/internal/lasso"
 	"github.com/habitcast/habitcast/internal/progress"
+	"github.com/habitcast/habitcast/internal/vec"
 )
 
 // fitFull chooses settings by forecasting the late period from the early one, and then fits the whole.
@@ -111,7 +111,13 @@ func (t *training) vetGroups(ctx context.Context, models []responseModel) error 
 		judged = append(judged, candidates)
 	}
 	for response := range models {
-		models[response] = holdout.Preferred(judged, func(each []candidate) []float64 { return each[response].losses })[response].model
+		// Groups share their luck, so a small loss to them says nothing.
+		const tolerated = 1.05
+		limit := tolerated * vec.Sum(judged[len(judged)-1][response].losses)
+		sound := slices.IndexFunc(judged, func(each []candidate) bool { return vec.Sum(each[response].losses) <= limit })
+		if models[response] = alone[response]; sound >= 0 {
+			models[response] = judged[sound][response].model
+		}
 	}
 	return nil
 }
