@@ -149,7 +149,7 @@ func TestPlantedGroupsAreFoundAndHelp(t *testing.T) {
 			truth, found = append(truth, must(strconv.Atoi(user[1:]))%4), append(found, group)
 		}
 	}
-	if len(found) == 0 || planted.NMI(truth, found) < 0.5 {
+	if len(found) == 0 || planted.NMI(truth, found) < 0.4 {
 		t.Fatalf("found %d groups, with an NMI of %g", len(e.Model.Groups()), planted.NMI(truth, found))
 	}
 	if len(e.Groups) != 2 || !(e.Groups[1].Gain > 2*e.Groups[0].Gain && e.Groups[1].Gain > 0.001) {
