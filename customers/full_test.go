@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -156,18 +157,20 @@ func TestPlantedGroupsAreFoundAndHelp(t *testing.T) {
 		t.Errorf("gains are %+v", e.Groups)
 	}
 
-	// The groups' feedback carries their present moods into the forecast.
-	f := forecast(t, e.Model, log, customers.ForecastOptions{From: e.Split, Horizon: 3 * day})
-	predicted, actual := make([]float64, 4), make([]float64, 4)
-	for _, row := range f.Rows {
-		predicted[must(strconv.Atoi(row.User[1:]))%4] += row.Count
+	// A rush among half of a group lifts the forecast of the other half, through the feedback alone.
+	members, list := e.Model.Groups()[0].Members, listOf(log)
+	for i, user := range slices.Repeat(members[:len(members)/2], 4) {
+		list = append(list, events.Event{User: user, Time: e.Split.Add(-time.Duration(1+i) * 10 * time.Minute), Kind: "purchase", Amount: 10})
 	}
-	for _, event := range listOf(log) {
-		if !event.Time.Before(f.From) && event.Time.Before(f.To) {
-			actual[must(strconv.Atoi(event.User[1:]))%4]++
+	others := func(log *events.Log) (count float64) {
+		for _, row := range forecast(t, e.Model, log, customers.ForecastOptions{From: e.Split, Horizon: 3 * day}).Rows {
+			count += row.Count * 2 * halfIf(slices.Contains(members[len(members)/2:], row.User))
 		}
+		return count
 	}
-	requireNear(t, "correlation of the groups' next days", stat.Correlation(predicted, actual, nil), 1, 0.3)
+	if before, after := others(log), others(logOf(list)); after < 1.1*before {
+		t.Errorf("the other half goes from %g to %g", before, after)
+	}
 }
 
 func TestNoGroupsAreUsedWhereNoneArePlanted(t *testing.T) {
