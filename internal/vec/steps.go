@@ -1,5 +1,7 @@
 package vec
 
+import "slices"
+
 // Steps is a matrix stored as the differences between consecutive rows, starting from a row of
 // zeros. Products with it cost one operation per difference, however wide and dense the rows are.
 type Steps struct {
@@ -58,8 +60,8 @@ func SuffixSums(m Matrix, scales []float32) {
 func suffixSumsGo(m []float64, scales []float32, width int) {
 	for lane := range width {
 		sum := 0.0
-		for row := len(scales) - 1; row >= 0; row-- {
-			sum += float64(scales[row]) * m[row*width+lane]
+		for row, scale := range slices.Backward(scales) {
+			sum += float64(scale) * m[row*width+lane]
 			m[row*width+lane] = sum
 		}
 	}
