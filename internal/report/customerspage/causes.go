@@ -24,11 +24,12 @@ func (f findings) effectsSection() *report.Section {
 	added := fmt.Sprintf("%s added by %d contacts", plural(f.main), contacts)
 	list := report.BarList{Title: "In all", Caption: "Lines are 90% intervals. One that crosses zero may be no effect at all.", Axis: report.Axis{Label: added}}
 	chart := report.Chart{Title: "Over time", X: report.Axis{Label: "weeks after the contact"}, Y: report.Axis{Label: added}, Guides: []report.Guide{{}}}
-	table := report.Table{Title: fmt.Sprintf("For every %d contacts", contacts), Columns: columns("Contact → response", "Added", "Directly", "Through responses", "Amount added")}
+	table := report.Table{Title: fmt.Sprintf("For every %d contacts", contacts), Columns: columns("Contact → response", "Added", "90% interval", "Directly", "Through responses", "Amount added")}
 	var certain, unclear []string
 	for _, e := range f.Effects.Effects {
 		table.Rows = append(table.Rows, report.Row{Strong: e.Response == f.main && len(f.others) > 0, Cells: []string{
-			e.Stimulus + " → " + e.Response, report.Fixed(contacts*e.Count, 1), report.Fixed(contacts*e.Direct, 1),
+			e.Stimulus + " → " + e.Response, report.Fixed(contacts*e.Count, 1),
+			report.Fixed(contacts*e.CountLow, 1) + " to " + report.Fixed(contacts*e.CountHigh, 1), report.Fixed(contacts*e.Direct, 1),
 			report.Fixed(contacts*(e.Count-e.Direct), 1), report.Fixed(contacts*e.Amount, 0),
 		}})
 		if e.Response != f.main {
