@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"testing"
 
@@ -16,11 +17,17 @@ func TestMain(m *testing.M) {
 }
 
 // TestScripts runs testdata/*.txtar. Beside testscript's own commands, `status N PROGRAM ARGS...`
-// runs a program and checks its exit status.
+// runs a program and checks its exit status, and the condition [slow] holds if HABITCAST_SLOW_TESTS is set.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:  "testdata",
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": checkStatus},
+		Condition: func(name string) (bool, error) {
+			if name != "slow" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			return os.Getenv("HABITCAST_SLOW_TESTS") != "", nil
+		},
 	})
 }
 
