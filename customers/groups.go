@@ -166,7 +166,7 @@ func (p *parameters) groupFactors(ctx context.Context, cohorts shard.Source[coho
 		if model.Groups == nil {
 			continue
 		}
-		blocks := shard.Map(cohorts, func(c cohort) []*block { return c.Blocks })
+		blocks := shard.MapFunc(cohorts, func(c cohort) []*block { return c.Blocks })
 		ledgers, err := sumLedgers(ctx, blocks, groupLedgerPass{During: past, Course: c, Members: &model.Groups.membership}, model.Groups.Count)
 		if err != nil {
 			return nil, err

@@ -39,7 +39,7 @@ func withStatics(source shard.Source[[]history], space *space, a *attributes) sh
 	if count == 0 {
 		return source
 	}
-	return shard.Map(source, func(histories []history) []history {
+	return shard.MapFunc(source, func(histories []history) []history {
 		values := make([]float64, len(histories)*count)
 		for i := range histories {
 			h := &histories[i]

@@ -33,7 +33,7 @@ func (p *parameters) past(now int64) period { return period{min(p.Space.Opening,
 // withPast returns the source with the rows that the model needs to judge each customer at a time.
 func (p *parameters) withPast(source shard.Source[[]history], now int64) shard.Source[cohort] {
 	pass := designPass{p.Space, []period{p.past(now)}, usedColumns(p.Responses)}
-	return shard.Map(source, func(histories []history) cohort {
+	return shard.MapFunc(source, func(histories []history) cohort {
 		c := cohort{Histories: histories, Past: pass.Periods[0]}
 		if p.Kind == Full {
 			c.Blocks = pass.build(histories)[0].Blocks

@@ -78,7 +78,7 @@ func (f *hourlyFit) run(ctx context.Context, wantRehearsal bool) (final, rehears
 func (f *hourlyFit) fit(ctx context.Context, settings spatialPass, groups [][]observation) (*dissertation, error) {
 	d := &dissertation{Settings: settings, Hours: f.options.Hours, Kernel: dayKernel{100, 0.3}}
 	task := progress.Start(ctx, "fitting hours", slots)
-	source := shard.Map(shard.Slice[[]observation](groups), func(group []observation) slotShard { return slotShard{group, f.graph} })
+	source := shard.MapFunc(shard.Slice[[]observation](groups), func(group []observation) slotShard { return slotShard{group, f.graph} })
 	err := shard.Fold(progress.With(ctx, nil), source, settings, func(s spatial) {
 		d.Slots = append(d.Slots, s)
 		task.Advance(1)

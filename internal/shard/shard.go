@@ -2,7 +2,8 @@
 //
 // A fit is a series of passes. Each pass turns every shard into a small result, and the results
 // are combined in shard order. Since shards depend on the data alone, the outcome has the same
-// bits at any number of threads. The number of threads is GOMAXPROCS.
+// bits at any number of threads, which is GOMAXPROCS, and whether the shards are in memory, in a
+// [Store] on disk, or worked on by a [Crew] of other processes.
 package shard
 
 import (
@@ -39,8 +40,8 @@ func Ranges(rows, size int) Slice[Range] {
 	return ranges
 }
 
-// Pass is the work done on each shard. A fit's passes are structs of plain exported values, and so
-// are their results, which lets both travel to another process.
+// Pass is the work done on each shard. A fit's passes are registered structs of plain values, and
+// their results are plain too, which lets both travel to another process; see package wire.
 type Pass[S, R any] interface {
 	Run(ctx context.Context, shard S) (R, error)
 }
@@ -57,6 +58,11 @@ const lookahead = 8
 // Fold runs the pass on every shard in parallel and gives the results to add, one at a time and in
 // shard order. If shards fail, it returns the error of the first of them.
 func Fold[S, R any](ctx context.Context, source Source[S], pass Pass[S, R], add func(R)) error {
+	if set, isSet := source.(Set[S]); isSet && set.OnDisk() && set.home().crew != nil {
+		if results := Map(set, pass); results.OnDisk() {
+			return foldByCrew(ctx, set.home(), results, add)
+		}
+	}
 	shards := source.Len()
 	threads := max(1, min(runtime.GOMAXPROCS(0), shards))
 	queue := newOrderedQueue(threads*lookahead, add)
@@ -97,7 +103,12 @@ func runOne[S, R any](ctx context.Context, source Source[S], pass Pass[S, R], in
 	if err := ctx.Err(); err != nil {
 		return none, err
 	}
-	shard, err := source.Load(index)
+	var shard S
+	if set, isSet := source.(Set[S]); isSet {
+		shard, err = set.loadTyped(ctx, index)
+	} else {
+		shard, err = source.Load(index)
+	}
 	if err != nil {
 		return none, err
 	}

@@ -135,7 +135,7 @@ func (gatherPass) Run(_ context.Context, s Shard) ([]Sequence, error) { return s
 
 // Renumber returns the data with each symbol s replaced by numbers[s].
 func Renumber(source Source, numbers []Symbol) Source {
-	return shard.Map(source, func(s Shard) Shard {
+	return shard.MapFunc(source, func(s Shard) Shard {
 		s.Sequences = slices.Clone(s.Sequences)
 		for i := range s.Sequences {
 			s.Sequences[i].Events = Renumbered(s.Sequences[i].Events, numbers)

@@ -52,7 +52,7 @@ func (s Split) cut(user int, sequence Sequence) int {
 
 // filter returns the sequences as keep changes them, without those that it leaves empty.
 func filter(source Source, keep func(user int, sequence Sequence) Sequence) Source {
-	return shard.Map(source, func(s Shard) Shard {
+	return shard.MapFunc(source, func(s Shard) Shard {
 		kept := Shard{First: s.First}
 		for i, sequence := range s.Sequences {
 			if sequence = keep(s.First+i, sequence); len(sequence.Events) > 0 {

@@ -1,0 +1,168 @@
+package shard
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strconv"
+	"sync/atomic"
+
+	"github.com/habitcast/habitcast/internal/wire"
+)
+
+// Store is a folder for the data of one run that does not fit in memory, or that several processes
+// share. Its files are written whole or not at all, and the same name always gets the same contents,
+// so any work can be done twice.
+type Store struct {
+	dir    string
+	memory int64
+	cache  *Cache
+	crew   Crew
+	// Folders are numbered in the order in which they are made, after a prefix for who makes them.
+	prefix  string
+	folders atomic.Int64
+	used    atomic.Bool
+}
+
+// NewStore returns a store for a run that may use so many bytes of memory. The folder is made when
+// it is first needed.
+func NewStore(dir string, memory int64) *Store {
+	return &Store{dir: dir, memory: memory, cache: NewCache(memory), prefix: "input"}
+}
+
+// Share makes all data go to disk, however small, so that other processes can read it.
+func (s *Store) Share() { s.used.Store(true) }
+
+// Join returns the store in a folder that another process has filled. With a crew, passes are handed to it.
+func Join(dir string, cache *Cache, crew Crew) *Store {
+	s := &Store{dir: dir, memory: cache.memory, cache: cache, crew: crew, prefix: "derived"}
+	s.Share()
+	return s
+}
+
+// Remove deletes the folder.
+func (s *Store) Remove() error {
+	s.cache.forget(s.dir)
+	return os.RemoveAll(s.dir)
+}
+
+type storeKey struct{}
+
+// WithStore returns a context in which large data goes to the store.
+func WithStore(ctx context.Context, store *Store) context.Context {
+	return context.WithValue(ctx, storeKey{}, store)
+}
+
+func storeOf(ctx context.Context) *Store {
+	store, _ := ctx.Value(storeKey{}).(*Store)
+	return store
+}
+
+// Memory returns the bytes that the context's run may use, or 0 if there is no bound. It may decide
+// where data is kept and how much is read at once, but never where shards end.
+func Memory(ctx context.Context) int64 {
+	if store := storeOf(ctx); store != nil {
+		return store.memory
+	}
+	return 0
+}
+
+// Spilling reports whether the context's run keeps its data on disk.
+func Spilling(ctx context.Context) bool { return storeOf(ctx) != nil && storeOf(ctx).used.Load() }
+
+func (s *Store) newFolder() string {
+	s.used.Store(true)
+	return s.prefix + strconv.FormatInt(s.folders.Add(1), 10)
+}
+
+func fileOf(folder string, index int) string { return filepath.Join(folder, strconv.Itoa(index)) }
+
+func (s *Store) save(folder string, index int, pointer any) error {
+	return s.Write(fileOf(folder, index), pointer)
+}
+
+func (s *Store) load(folder string, index int, t reflect.Type) (any, error) {
+	return s.cache.get(filepath.Join(s.dir, folder), index, func() (any, int, error) {
+		pointer := reflect.New(t)
+		size, err := s.read(fileOf(folder, index), pointer.Interface())
+		return pointer.Elem().Interface(), size, err
+	})
+}
+
+// Write saves what a pointer points to under a name.
+func (s *Store) Write(name string, pointer any) error {
+	data, err := wire.Marshal(pointer)
+	if err != nil {
+		return err
+	}
+	// Unlike a user's file, a work file is not worth waiting for the disk.
+	path := filepath.Join(s.dir, name)
+	temporary := path + "." + rand.Text()
+	if err = os.WriteFile(temporary, data, 0o666); errors.Is(err, fs.ErrNotExist) {
+		if err = s.makeFolder(filepath.Dir(path)); err == nil {
+			err = os.WriteFile(temporary, data, 0o666)
+		}
+	}
+	if err == nil {
+		err = os.Rename(temporary, path)
+	}
+	if err != nil {
+		return FileError{errors.Join(fmt.Errorf("cannot write a work file: %w", err), os.RemoveAll(temporary))}
+	}
+	return nil
+}
+
+// makeFolder never brings back the folder of a joined run, which is gone only if the run has ended.
+func (s *Store) makeFolder(path string) error {
+	if s.prefix == "input" {
+		if err := os.MkdirAll(s.dir, s.permissions()); err != nil {
+			return err
+		}
+	}
+	if err := os.Mkdir(path, s.permissions()); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// permissions are those of the folder around the store. Where everybody may write, as in the
+// system's folder for temporary files, the data stays private.
+func (s *Store) permissions() fs.FileMode {
+	if around, err := os.Stat(filepath.Dir(s.dir)); err == nil && around.Mode()&fs.ModeSticky == 0 {
+		return around.Mode().Perm()
+	}
+	return 0o700
+}
+
+// Read sets the zero value that a pointer points to from the file of that name.
+func (s *Store) Read(name string, pointer any) error {
+	_, err := s.read(name, pointer)
+	return err
+}
+
+func (s *Store) read(name string, pointer any) (size int, _ error) {
+	data, err := os.ReadFile(filepath.Join(s.dir, name))
+	if err != nil {
+		return 0, FileError{fmt.Errorf("cannot read a work file: %w", err)}
+	}
+	if err := wire.Unmarshal(data, pointer, s); err != nil {
+		return 0, fmt.Errorf("the work file %s: %w; run the command again", filepath.Join(s.dir, name), err)
+	}
+	return len(data), nil
+}
+
+// Has reports whether a file of that name has been written.
+func (s *Store) Has(name string) bool {
+	_, err := os.Stat(filepath.Join(s.dir, name))
+	return err == nil
+}
+
+// FileError is a failure of the store's disk, which unlike bad data may pass.
+type FileError struct{ error }
+
+func (e FileError) Unwrap() error { return e.error }
