@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -10,10 +11,15 @@ type collector interface {
 	// add appends a cell, which it does not keep. It returns a shared error that lacks the place.
 	// With errMissing, the cell has been appended as missing.
 	add(cell []byte, line int) *Error
-	// absorb moves the values of the rows that follow to this collector, which expects that many
-	// rows in the end. The other collector can then be used again.
+	// learn takes over what other cells show about the column. Learning twice changes nothing.
+	learn(other collector)
+	// absorb appends the values of the rows that follow, and expects that many rows in the end.
 	absorb(later collector, expected int)
-	// finish returns the column. The table gives the line of each row.
+	// reset drops the values, so that the collector can take another batch.
+	reset()
+	// settled reports whether the values held are safe from whatever cells are still to come.
+	settled() bool
+	// finish gives the values away as a column. The table tells the place of each row.
 	finish(t *Table) (Column, *Error)
 }
 
@@ -21,15 +27,16 @@ var errMissing = &Error{Problem: "stands where a value is needed", Mend: "fill i
 
 // example is the first cell that showed something about a column.
 type example struct {
+	from  *reader
 	line  int
 	value string
 }
 
 func (e *example) found() bool { return e.line > 0 }
 
-func (e *example) offer(cell []byte, line int) {
+func (e *example) offer(from *reader, cell []byte, line int) {
 	if !e.found() {
-		*e = example{line, string(cell)}
+		*e = example{from, line, string(cell)}
 	}
 }
 
@@ -39,12 +46,28 @@ func (e *example) absorb(later example) {
 	}
 }
 
+func (e *example) compare(other *example) int {
+	return cmp.Or(e.from.place-other.from.place, e.line-other.line)
+}
+
+// seenFrom gives the cell's place, for a message about the given file.
+func (e *example) seenFrom(file string) string {
+	if e.from.in.name == file {
+		return fmt.Sprintf("line %d", e.line)
+	}
+	return fmt.Sprintf("line %d of %s", e.line, e.from.in.name)
+}
+
+func (e *example) fault(problem, mend string) *Error {
+	return &Error{File: e.from.in.name, Line: e.line, Value: e.value, Problem: problem, Mend: mend}
+}
+
 // conflict reports the later of two cells that cannot be in one column.
 func conflict(a, b example, what, mend string) *Error {
-	if a.line > b.line {
+	if a.compare(&b) > 0 {
 		a, b = b, a
 	}
-	return &Error{Line: b.line, Value: b.value, Problem: fmt.Sprintf("has another %s than %s on line %d", what, quote(a.value), a.line), Mend: mend}
+	return b.fault(fmt.Sprintf("has another %s than %s on %s", what, quote(a.value), a.seenFrom(b.from.in.name)), mend)
 }
 
 // extend appends with room for the expected length, which saves copying as a column grows.
@@ -82,6 +105,8 @@ func (r *reader) newCollector(selected selection) collector {
 		return &numberCollector{reader: r, field: selected.Field}
 	case Time:
 		return &timeCollector{reader: r, clock: wallClock{location: r.options.Clock()}}
+	case Inferred:
+		return &inferredCollector{numbers: numberCollector{reader: r, field: selected.Field}}
 	default:
 		return &textCollector{}
 	}
@@ -94,7 +119,7 @@ func (b *batch) addRow(cells [][]byte, line int) error {
 	}
 	for i := range b.selected {
 		selected := &b.selected[i]
-		var cell []byte
+		cell := selected.constant
 		if selected.index < len(cells) {
 			cell = cells[selected.index]
 		}
@@ -107,7 +132,7 @@ func (b *batch) addRow(cells [][]byte, line int) error {
 			}
 		}
 	}
-	b.lines.add(b.rows, line)
+	b.lines.add(b.rows, "", line)
 	b.rows++
 	return nil
 }
@@ -134,26 +159,9 @@ func (s *selection) place(fault *Error, cell []byte, line int) *Error {
 	return &placed
 }
 
-// absorb moves the rows of a later batch to this one.
-func (b *batch) absorb(later *batch, expected int) {
-	for i, c := range b.collectors {
-		c.absorb(later.collectors[i], expected)
+func (b *batch) reset() {
+	for _, c := range b.collectors {
+		c.reset()
 	}
-	for _, jump := range later.lines {
-		b.lines.add(b.rows+jump.row, jump.line)
-	}
-	b.rows += later.rows
-	b.shortRows += later.shortRows
-	b.firstShort.absorb(later.firstShort)
-	*later = batch{selected: later.selected, collectors: later.collectors}
-}
-
-func (r *reader) noteShortRows() {
-	if r.all.shortRows > 0 {
-		r.note(fmt.Sprintf("rows with fewer cells than the header: %d, the first on line %d; their last cells count as empty", r.all.shortRows, r.all.firstShort.line))
-	}
-}
-
-func tooManyRows() *Error {
-	return &Error{Problem: fmt.Sprintf("the table has more than the limit of %d rows", MaxRows), Mend: "split it"}
+	*b = batch{selected: b.selected, collectors: b.collectors}
 }

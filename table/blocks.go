@@ -185,9 +185,6 @@ func (r *reader) parseBlocks(ctx context.Context, stream *blockStream, parse fun
 	batches := sync.Pool{New: func() any { return r.newBatch() }}
 	pass := shard.Func[block, *batch](func(_ context.Context, b block) (*batch, error) {
 		defer stream.spare.Put(&b.text)
-		if b.line > MaxRows {
-			return nil, tooManyRows()
-		}
 		if err := b.checkText(); err != nil {
 			return nil, err
 		}
@@ -196,13 +193,24 @@ func (r *reader) parseBlocks(ctx context.Context, stream *blockStream, parse fun
 		return rows, parse(b, rows)
 	})
 	task, reported := r.startTask(ctx, int(r.in.size)), int64(0)
-	err := shard.Fold(ctx, stream, pass, func(rows *batch) {
+	parsing, stop := context.WithCancel(ctx)
+	defer stop()
+	var absorbErr error
+	err := shard.Fold(parsing, stream, pass, func(rows *batch) {
+		if absorbErr != nil {
+			return
+		}
 		done := rows.storedEnd
-		r.all.absorb(rows, expectedRows(r.all.rows+rows.rows, done, r.in.size))
+		if absorbErr = r.absorb(ctx, rows, expectedRows(r.fileRows+rows.rows, done, r.in.size)); absorbErr != nil {
+			stop()
+		}
 		batches.Put(rows)
 		task.Advance(int(done - reported))
 		reported = done
 	})
+	if absorbErr != nil {
+		return absorbErr
+	}
 	if errors.Is(err, io.EOF) {
 		return nil
 	}

@@ -17,12 +17,15 @@ func (r *reader) readDelimited(ctx context.Context, stream *blockStream, head []
 	if err != nil {
 		return err
 	}
+	if err := r.join(); err != nil {
+		return err
+	}
 	stream.rowsEnd = func(text []byte) int { return rowsEnd(text, r.separator) }
 	return r.parseBlocks(ctx, stream, func(b block, rows *batch) error {
 		for s := (splitter{text: b.text, line: b.line, separator: r.separator}); len(s.text) > 0; {
 			row, err := s.next()
 			if err == nil && row.line >= shape.firstLine {
-				err = rows.addDelimited(row, shape)
+				err = r.addDelimited(rows, row, shape)
 			}
 			if err != nil {
 				return err
@@ -32,7 +35,7 @@ func (r *reader) readDelimited(ctx context.Context, stream *blockStream, head []
 	})
 }
 
-func (b *batch) addDelimited(row record, shape shape) error {
+func (r *reader) addDelimited(b *batch, row record, shape shape) error {
 	if len(row.cells) > shape.width && !isBlank(row.cells[shape.width:]) {
 		return &Error{
 			Line: row.line, Problem: fmt.Sprintf("the row has %d cells, but the table has %d columns", len(row.cells), shape.width),
@@ -41,7 +44,7 @@ func (b *batch) addDelimited(row record, shape shape) error {
 	}
 	if len(row.cells) < shape.named && !isBlank(row.cells) {
 		b.shortRows++
-		b.firstShort.offer(nil, row.line)
+		b.firstShort.offer(r, nil, row.line)
 	}
 	return b.addRow(row.cells, row.line)
 }

@@ -46,7 +46,7 @@ type shape struct {
 // useHeader selects the columns, given the first rows of a sheet or text file.
 func (r *reader) useHeader(sample []record) (shape, error) {
 	if len(sample) == 0 {
-		return shape{}, &Error{Problem: "the file is empty", Mend: "export it again, with a header row"}
+		return shape{}, &Error{Problem: "the file is empty", Mend: "export it again, with a header row", cause: errEmptyFile}
 	}
 	at, matches := r.bestNamedRow(sample)
 	if matches == 0 {

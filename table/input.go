@@ -58,7 +58,7 @@ func withFile[T any](ctx context.Context, path string, options Options, read fun
 	in := &input{name: path}
 	file, err := os.Open(path)
 	if err != nil {
-		return none, in.explain(err)
+		return none, explain(in.name, err)
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
@@ -74,14 +74,14 @@ func withInput[T any](ctx context.Context, r io.Reader, in *input, read func(*in
 	if in.startsWith("\x1f\x8b") {
 		expanded, err := gzip.NewReader(in.Reader)
 		if err != nil {
-			return none, in.explain(err)
+			return none, explain(in.name, err)
 		}
 		in.file = nil
 		in.Reader = bufio.NewReaderSize(&meter{ctx: ctx, reader: expanded, limit: MaxExpandedBytes}, bufferBytes)
 	}
 	result, err := read(in)
 	if err != nil {
-		return none, in.explain(err)
+		return none, explain(in.name, err)
 	}
 	return result, nil
 }
@@ -102,12 +102,12 @@ func (in *input) whole(ctx context.Context) (*io.SectionReader, error) {
 }
 
 // explain names the input in an error, and gives common faults a mend.
-func (in *input) explain(err error) error {
+func explain(name string, err error) error {
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
 	explained := readFault(err, 0)
-	explained.File = in.name
+	explained.File = cmp.Or(explained.File, name)
 	return explained
 }
 

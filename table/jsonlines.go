@@ -62,7 +62,7 @@ func (r *reader) readJSONLines(ctx context.Context, stream *blockStream, head []
 	}
 	seen := len(keys.names)
 	for _, field := range r.schema.Fields {
-		if field.Optional && field.AllowEmpty && len(r.find(field, keys.names)) == 0 {
+		if field.Optional && field.AllowEmpty && len(r.find(field, r.withPartitions(keys.names))) == 0 {
 			keys.add(r.wantedHeader(field))
 		}
 	}
@@ -70,7 +70,10 @@ func (r *reader) readJSONLines(ctx context.Context, stream *blockStream, head []
 		return err
 	}
 	for i := range r.selected {
-		r.selected[i].unseen = r.selected[i].index >= seen
+		r.selected[i].unseen = r.selected[i].index >= seen && r.selected[i].index != absent
+	}
+	if err := r.join(); err != nil {
+		return err
 	}
 	stream.rowsEnd = linesEnd
 	return r.parseBlocks(ctx, stream, func(b block, rows *batch) error {
@@ -89,7 +92,7 @@ func (r *reader) placeOfKey(keys *jsonKeys) func(key string, line int) (int, err
 			return place, nil
 		}
 		late[key] = -1
-		if at := slices.IndexFunc(r.selected, func(s selection) bool { return len(matching(s.header, []string{key})) > 0 }); at >= 0 {
+		if at := slices.IndexFunc(r.selected, func(s selection) bool { return s.index != absent && len(matching(s.header, []string{key})) > 0 }); at >= 0 {
 			late[key] = r.selected[at].index
 		} else if r.schema.Others || slices.ContainsFunc(r.schema.Fields, func(f Field) bool { return len(r.find(f, []string{key})) > 0 }) {
 			return 0, &Error{Line: line, Column: key, Problem: "the first objects do not have this key", Mend: "add it to the first object, with the value null"}

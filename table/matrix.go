@@ -20,8 +20,17 @@ type Matrix struct {
 }
 
 // ReadMatrixFile reads the numeric columns of a table, with or without a header, or a .npy array.
-// The path "-" is the standard input.
+// The path is as for [ReadFile].
 func ReadMatrixFile(ctx context.Context, path string, options Options) (*Matrix, error) {
+	if files, err := Files(path); err != nil {
+		return nil, err
+	} else if files[0] != path {
+		t, err := matrixAssembly(path, options).readPath(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return t.matrix(ctx)
+	}
 	return withFile(ctx, path, options, func(in *input) (*Matrix, error) { return readMatrix(ctx, in, options) })
 }
 
@@ -34,12 +43,20 @@ func readMatrix(ctx context.Context, in *input, options Options) (*Matrix, error
 	if in.startsWith(npyMagic) {
 		return readNpy(ctx, in)
 	}
-	r := newReader(in, Schema{}, options)
-	r.headerOptional = true
-	t, err := r.read(ctx)
+	t, err := matrixAssembly(in.name, options).readInput(ctx, in)
 	if err != nil {
 		return nil, err
 	}
+	return t.matrix(ctx)
+}
+
+func matrixAssembly(source string, options Options) *assembly {
+	a := newAssembly(source, Schema{}, options)
+	a.headerOptional = true
+	return a
+}
+
+func (t *Table) matrix(ctx context.Context) (_ *Matrix, err error) {
 	m := &Matrix{Rows: t.Len(), Table: &Table{Source: t.Source, Notes: t.Notes, lines: t.lines}}
 	var numeric [][]float64
 	for _, column := range t.Columns {

@@ -36,12 +36,12 @@ func (c *numberCollector) add(cell []byte, line int) *Error {
 		}
 		return errNotNumber
 	}
-	c.forms[n.form].offer(cell, line)
+	c.forms[n.form].offer(c.reader, cell, line)
 	if n.form >= unsurePoint && !c.forms[n.form-unsurePoint+pointDecimal].found() {
 		c.unsure[n.form] = append(c.unsure[n.form], int32(len(c.values)))
 	}
 	if n.currency != "" && n.currency != c.currency {
-		c.addCurrency(n.currency, example{line, string(cell)})
+		c.addCurrency(n.currency, example{c.reader, line, string(cell)})
 	}
 	return c.addValue(n.value)
 }
@@ -65,18 +65,32 @@ func (c *numberCollector) addCurrency(currency string, cell example) {
 	}
 }
 
-func (c *numberCollector) absorb(other collector, expected int) {
+func (c *numberCollector) learn(other collector) {
 	later := other.(*numberCollector)
 	for form := range numberForms {
 		c.forms[form].absorb(later.forms[form])
+	}
+	c.addCurrency(later.currency, later.firstCurrency)
+	c.otherCurrency.absorb(later.otherCurrency)
+}
+
+func (c *numberCollector) absorb(other collector, expected int) {
+	later := other.(*numberCollector)
+	for form := range numberForms {
 		for _, row := range later.unsure[form] {
 			c.unsure[form] = append(c.unsure[form], int32(len(c.values))+row)
 		}
 	}
-	c.addCurrency(later.currency, later.firstCurrency)
-	c.otherCurrency.absorb(later.otherCurrency)
 	c.values = extend(c.values, later.values, expected)
-	*later = numberCollector{reader: later.reader, field: later.field, values: later.values[:0]}
+}
+
+func (c *numberCollector) reset() {
+	*c = numberCollector{reader: c.reader, field: c.field, values: c.values[:0]}
+}
+
+func (c *numberCollector) settled() bool {
+	return c.reader.options.Decimal != 0 || c.forms[pointDecimal].found() || c.forms[commaDecimal].found() ||
+		!c.forms[unsurePoint].found() && !c.forms[unsureComma].found()
 }
 
 func (c *numberCollector) finish(t *Table) (Column, *Error) {
@@ -94,19 +108,21 @@ func (c *numberCollector) finish(t *Table) (Column, *Error) {
 	for _, row := range c.unsure[thousands] {
 		c.values[row] = math.Round(1000 * c.values[row])
 	}
+	values := c.values
+	c.values, c.unsure = nil, [numberForms][]int32{}
 	if c.field.Type == Whole {
-		return c.wholes(t)
+		return wholeColumn(values, t)
 	}
-	return Numbers("", c.values), nil
+	return Numbers("", values), nil
 }
 
 func (c *numberCollector) decimalMark() (byte, *Error) {
 	point, comma, given := c.forms[pointDecimal], c.forms[commaDecimal], c.reader.options.Decimal
 	switch {
 	case given == '.' && comma.found():
-		return 0, &Error{Line: comma.line, Value: comma.value, Problem: "does not have a decimal point", Mend: "correct it, or drop --decimal"}
+		return 0, comma.fault("does not have a decimal point", "correct it, or drop --decimal")
 	case given == ',' && point.found():
-		return 0, &Error{Line: point.line, Value: point.value, Problem: "does not have a decimal comma", Mend: "correct it, or drop --decimal"}
+		return 0, point.fault("does not have a decimal comma", "correct it, or drop --decimal")
 	case given != 0:
 		return given, nil
 	case point.found() && comma.found():
@@ -121,31 +137,28 @@ func (c *numberCollector) decimalMark() (byte, *Error) {
 
 // unprovenMark takes 1.234 at its word, except among the semicolons that come with decimal commas.
 func (c *numberCollector) unprovenMark() (byte, *Error) {
-	unsure := c.forms[unsureComma]
-	if !unsure.found() && c.reader.separator == ';' {
-		unsure = c.forms[unsurePoint]
+	unsure, first := c.forms[unsureComma], c.forms[unsurePoint]
+	if !unsure.found() && first.found() && first.from.separator == ';' {
+		unsure = first
 	}
 	if unsure.found() {
-		return 0, &Error{
-			Line: unsure.line, Value: unsure.value, Problem: "may have a decimal mark or a thousands separator",
-			Mend: "name the decimal mark with --decimal point or --decimal comma",
-		}
+		return 0, unsure.fault("may have a decimal mark or a thousands separator", "name the decimal mark with --decimal point or --decimal comma")
 	}
-	if first := c.forms[unsurePoint]; first.found() && c.reader.separator == '\t' {
-		c.reader.note(fmt.Sprintf("%s on line %d is read with a decimal point; if the point separates thousands, set --decimal comma", quote(first.value), first.line))
+	if first.found() && first.from.separator == '\t' {
+		c.reader.notes.add(first.from.in.name, fmt.Sprintf("%s on line %d is read with a decimal point; if the point separates thousands, set --decimal comma", quote(first.value), first.line))
 	}
 	return '.', nil
 }
 
-func (c *numberCollector) wholes(t *Table) (Column, *Error) {
+func wholeColumn(values []float64, t *Table) (Column, *Error) {
 	const largestExact = 1<<53 - 1
-	wholes := make([]int64, len(c.values))
-	for row, value := range c.values {
+	wholes := make([]int64, len(values))
+	for row, value := range values {
 		switch {
 		case math.IsNaN(value):
 			wholes[row] = NoWhole
 		case value != math.Trunc(value) || math.Abs(value) > largestExact:
-			return Column{}, &Error{Line: t.Line(row), Value: string(appendNumber(nil, value)), Problem: "is not a whole number of up to 15 digits", Mend: "correct it"}
+			return Column{}, &Error{File: t.File(row), Line: t.Line(row), Value: string(appendNumber(nil, value)), Problem: "is not a whole number of up to 15 digits", Mend: "correct it"}
 		default:
 			wholes[row] = int64(value)
 		}

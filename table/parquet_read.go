@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -23,18 +24,42 @@ func (r *reader) readParquet(ctx context.Context) (err error) {
 	if err != nil {
 		return unreadable(parquetFormat, err)
 	}
-	if file.NumRows() > MaxRows {
+	if file.NumRows() > MaxRows && r.take == nil && !r.scouting {
 		return tooManyRows()
 	}
 	columns, err := r.selectParquet(file)
 	if err != nil {
 		return err
 	}
-	pass := shard.Func[shard.Range, struct{}](func(ctx context.Context, one shard.Range) (struct{}, error) {
-		return struct{}{}, r.readParquetColumn(ctx, columns[r.selected[one.From].index], one.From, int(file.NumRows()))
-	})
-	task := r.startTask(ctx, len(r.selected))
-	return shard.Fold(ctx, shard.Ranges(len(r.selected), 1), pass, func(struct{}) { task.Advance(1) })
+	cursors := make([]parquetCursor, len(r.selected))
+	for i, selected := range r.selected {
+		if selected.index != absent {
+			cursors[i] = parquetCursor{pages: columns[selected.index].Pages(), decoder: newParquetDecoder(columns[selected.index].Type())}
+			defer cursors[i].close()
+		}
+	}
+	return r.readParquetRows(ctx, cursors, int(file.NumRows()))
+}
+
+func (r *reader) readParquetRows(ctx context.Context, cursors []parquetCursor, total int) error {
+	rows, task := r.newBatch(), r.startTask(ctx, total)
+	for done := 0; done < total && len(cursors) > 0; {
+		rows.rows = min(r.batchRows(), total-done)
+		rows.lines.add(0, "", done+1)
+		err := shard.Each(ctx, shard.Ranges(len(cursors), 1), func(one shard.Range) error {
+			return cursors[one.From].read(&r.selected[one.From], rows.collectors[one.From], done+1, rows.rows)
+		})
+		if err != nil {
+			return err
+		}
+		done += rows.rows
+		task.Advance(rows.rows)
+		// The footer's count of rows is believed only as far as the values bear it out.
+		if err := r.absorb(ctx, rows, min(total, 32*done)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // selectParquet returns the columns that hold one value a row, which are those that can be selected.
@@ -51,61 +76,73 @@ func (r *reader) selectParquet(file *parquet.File) (columns []*parquet.Column, e
 		return nil, err
 	}
 	for i := range r.selected {
-		if selected := &r.selected[i]; selected.Type == Inferred {
-			selected.storage = newParquetDecoder(columns[selected.index].Type()).natural()
+		if selected := &r.selected[i]; selected.Type == Inferred && selected.index != absent {
+			if natural := newParquetDecoder(columns[selected.index].Type()).natural(); natural != Text {
+				selected.storage = natural
+			}
 		}
 	}
-	r.all = r.newBatch()
-	return columns, nil
+	return columns, r.join()
 }
 
-func (r *reader) readParquetColumn(ctx context.Context, column *parquet.Column, place, total int) (err error) {
+// parquetCursor walks through the values of one column. It has no pages if the file lacks the column.
+type parquetCursor struct {
+	pages   parquet.Pages
+	decoder *parquetDecoder
+	page    parquet.Page
+	reader  parquet.ValueReader
+	values  []parquet.Value
+}
+
+// read adds the next count values, the first of which is on the given line.
+func (c *parquetCursor) read(selected *selection, to collector, line, count int) (err error) {
 	defer reportPanic(&err, parquetFormat)
-	selected, decoder := &r.selected[place], newParquetDecoder(column.Type())
-	rows, line := r.newCollector(*selected), 0
-	err = eachParquetBatch(column, func(values []parquet.Value) error {
+	end := line + count
+	for ; line < end && c.pages == nil; line++ {
+		if fault := to.add(selected.constant, line); fault != nil {
+			if err := selected.place(fault, selected.constant, line); err != nil {
+				return err
+			}
+		}
+	}
+	for line < end {
+		values, err := c.next(end - line)
+		if err != nil {
+			return unreadable(parquetFormat, err)
+		}
 		for _, value := range values {
-			line++
-			if fault := decoder.add(rows, value, line); fault != nil {
-				if err := selected.place(fault, decoder.text(value), line); err != nil {
+			if fault := c.decoder.add(to, value, line); fault != nil {
+				if err := selected.place(fault, c.decoder.text(value), line); err != nil {
 					return err
 				}
 			}
+			line++
 		}
-		// The footer's count of rows is believed only as far as the values bear it out.
-		r.all.collectors[place].absorb(rows, min(total, 32*line))
-		return ctx.Err()
-	})
-	if err == nil && line != total {
-		err = io.ErrUnexpectedEOF
-	}
-	if err != nil {
-		return unreadable(parquetFormat, err)
 	}
 	return nil
 }
 
-func eachParquetBatch(column *parquet.Column, use func([]parquet.Value) error) error {
-	pages := column.Pages()
-	defer pages.Close()
-	values := make([]parquet.Value, batchRows)
-	for {
-		page, err := pages.ReadPage()
-		if errors.Is(err, io.EOF) {
-			return nil
+// next returns up to most values, which are valid until the following call.
+func (c *parquetCursor) next(most int) (_ []parquet.Value, err error) {
+	if c.reader == nil {
+		parquet.Release(c.page)
+		if c.page, err = c.pages.ReadPage(); errors.Is(err, io.EOF) {
+			return nil, io.ErrUnexpectedEOF
 		} else if err != nil {
-			return err
+			return nil, err
 		}
-		for reader := page.Values(); err == nil; {
-			var n int
-			n, err = reader.ReadValues(values)
-			if err := use(values[:n]); err != nil {
-				return err
-			}
-		}
-		parquet.Release(page)
-		if !errors.Is(err, io.EOF) {
-			return err
-		}
+		c.reader = c.page.Values()
 	}
+	most = min(most, 1024)
+	c.values = slices.Grow(c.values[:0], most)[:most]
+	n, err := c.reader.ReadValues(c.values)
+	if errors.Is(err, io.EOF) {
+		c.reader, err = nil, nil
+	}
+	return c.values[:n], err
+}
+
+func (c *parquetCursor) close() {
+	parquet.Release(c.page)
+	_ = c.pages.Close() // The file was only read.
 }

@@ -10,6 +10,9 @@ import (
 	"github.com/habitcast/habitcast/internal/shard"
 )
 
+// writtenRows is how many rows are handed to the library at a time.
+const writtenRows = 8192
+
 // orderedGroup keeps the order of the columns, which a parquet.Group sorts by name.
 type orderedGroup struct {
 	parquet.Group
@@ -56,10 +59,10 @@ func (c *Column) parquetNode() parquet.Node {
 }
 
 func (c *Column) writeParquet(ctx context.Context, writer *parquet.ColumnWriter, index int, rows shard.Range) error {
-	values := make([]parquet.Value, 0, min(batchRows, rows.To-rows.From))
-	for from := rows.From; from < rows.To && ctx.Err() == nil; from += batchRows {
+	values := make([]parquet.Value, 0, min(writtenRows, rows.To-rows.From))
+	for from := rows.From; from < rows.To && ctx.Err() == nil; from += writtenRows {
 		values = values[:0]
-		for row := from; row < min(from+batchRows, rows.To); row++ {
+		for row := from; row < min(from+writtenRows, rows.To); row++ {
 			if c.Missing(row) {
 				values = append(values, parquet.NullValue().Level(0, 0, index))
 			} else {

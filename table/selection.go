@@ -16,6 +16,9 @@ type selection struct {
 	Field
 	header string
 	index  int
+	// constant is the cell of every row, if the index is absent.
+	constant []byte
+	column   *assembled
 	// storage is the type that the cells are collected as.
 	storage Type
 	// unseen marks an optional key that the first JSON objects lack. Without a value, it is dropped.
@@ -78,6 +81,8 @@ func (r *reader) selectColumns(headers []string, line int, sample []record) erro
 	if len(headers) > MaxColumns {
 		return &Error{Line: line, Problem: fmt.Sprintf("the table has more than the limit of %d columns", MaxColumns), Mend: "check that rows are on separate lines"}
 	}
+	own := len(headers)
+	headers = r.withPartitions(headers)
 	taken := make([]bool, len(headers))
 	for _, field := range r.schema.Fields {
 		places := r.find(field, headers)
@@ -98,23 +103,39 @@ func (r *reader) selectColumns(headers []string, line int, sample []record) erro
 		switch {
 		case taken[i]:
 		case !r.schema.Others:
-			r.unused = append(r.unused, header)
+			if r.firstFile == "" {
+				r.unused = append(r.unused, header)
+			}
 		case !unnamed.MatchString(header):
 			r.choose(Field{Name: header, AllowEmpty: true}, header, i, sample)
 		case !isBlank(sampleColumn(sample, i)):
 			r.note(fmt.Sprintf("column %d has no name, and is skipped", i+1))
 		}
 	}
-	r.all = r.newBatch()
+	for i := range r.selected {
+		if selected := &r.selected[i]; selected.index >= own {
+			at := slices.IndexFunc(r.partitions, func(p partition) bool { return p.header == selected.header })
+			selected.index, selected.constant = absent, []byte(r.partitions[at].value)
+		}
+	}
 	return nil
 }
 
-// choose collects an inferred column of measurements as numbers. Any other is collected as text,
-// which keeps ids exact, and may be promoted in the end.
+// withPartitions adds the columns that only the file's folders have.
+func (r *reader) withPartitions(headers []string) []string {
+	for _, p := range r.partitions {
+		if len(matching(p.header, headers)) == 0 {
+			headers = append(slices.Clip(headers), p.header)
+		}
+	}
+	return headers
+}
+
+// choose collects an inferred column of measurements as numbers, so that a stray word is an error.
 func (r *reader) choose(field Field, header string, index int, sample []record) {
 	storage := field.Type
 	if storage == Inferred {
-		field.AllowInfinite, storage = true, Text
+		field.AllowInfinite = true
 		if counts := countCells(sampleColumn(sample, index)); counts.fractions > counts.words {
 			storage = Number
 		}
@@ -129,16 +150,6 @@ func sampleColumn(sample []record, index int) (cells [][]byte) {
 		}
 	}
 	return cells
-}
-
-// noteAbsentFields points out columns that may be an optional field under another name.
-func (r *reader) noteAbsentFields(t *Table) {
-	unused := slices.DeleteFunc(r.unused, unnamed.MatchString)
-	for _, field := range r.schema.Fields {
-		if len(unused) > 0 && t.Column(field.Name) == nil {
-			r.note(fmt.Sprintf("there is no column %s; if it is among %s, name it with --columns %s=HEADER", quote(field.Name), quoteAll(unused), field.Name))
-		}
-	}
 }
 
 func quoteAll(names []string) string {

@@ -7,6 +7,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"sort"
 )
@@ -14,7 +15,7 @@ import (
 // Table is a set of columns of equal length.
 type Table struct {
 	Columns []Column
-	// Source names the file that the table was read from.
+	// Source names the file, folder or pattern that the table was read from.
 	Source string
 	// Notes say what the reader skipped or assumed.
 	Notes []string
@@ -43,12 +44,18 @@ func (t *Table) Column(name string) *Column {
 	return nil
 }
 
-// Line returns the line of the source, counted from 1, on which a row, counted from 0, starts.
-func (t *Table) Line(row int) int { return t.lines.line(row) }
+// File returns the file that a row, counted from 0, comes from.
+func (t *Table) File(row int) string { return cmp.Or(t.lines.jumpTo(row).file, t.Source) }
+
+// Line returns the line of its file, counted from 1, on which a row, counted from 0, starts.
+func (t *Table) Line(row int) int {
+	jump := t.lines.jumpTo(row)
+	return jump.line + row - jump.row
+}
 
 // ErrorAt returns an error about one cell, for checks that are made after reading.
 func (t *Table) ErrorAt(row int, column, problem, mend string) *Error {
-	err := &Error{File: t.Source, Line: t.Line(row), Column: column, Problem: problem, Mend: mend}
+	err := &Error{File: t.File(row), Line: t.Line(row), Column: column, Problem: problem, Mend: mend}
 	if c := t.Column(column); c != nil {
 		err.Value = c.Text(row)
 	}
@@ -67,19 +74,23 @@ func (t *Table) checkLengths() error {
 // lineIndex maps rows to lines. It holds only the rows that do not follow on the next line.
 type lineIndex []lineJump
 
-type lineJump struct{ row, line int }
+type lineJump struct {
+	row, line int
+	file      string
+}
 
-func (index *lineIndex) add(row, line int) {
-	if n := len(*index); n == 0 || (*index)[n-1].line-(*index)[n-1].row != line-row {
-		*index = append(*index, lineJump{row, line})
+func (index *lineIndex) add(row int, file string, line int) {
+	if n := len(*index); n == 0 || (*index)[n-1].line-(*index)[n-1].row != line-row || (*index)[n-1].file != file {
+		*index = append(*index, lineJump{row, line, file})
 	}
 }
 
-func (index *lineIndex) line(row int) int {
+// jumpTo returns the last jump at or before the row.
+func (index *lineIndex) jumpTo(row int) lineJump {
 	jumps := *index
 	after := sort.Search(len(jumps), func(i int) bool { return jumps[i].row > row })
 	if after == 0 {
-		return row + 1
+		return lineJump{line: 1}
 	}
-	return jumps[after-1].line + row - jumps[after-1].row
+	return jumps[after-1]
 }

@@ -1,10 +1,6 @@
 package table
 
-import (
-	"bytes"
-	"fmt"
-	"regexp"
-)
+import "bytes"
 
 // textCollector holds the cells of a batch end to end. They get their codes as they are absorbed,
 // so that the codes follow the order of the file.
@@ -38,8 +34,13 @@ func (c *textCollector) absorb(other collector, expected int) {
 		start = end
 	}
 	c.codes = extend(c.codes, later.codes, expected)
-	later.cells, later.ends, later.codes = later.cells[:0], later.ends[:0], later.codes[:0]
 }
+
+func (c *textCollector) reset() { c.cells, c.ends, c.codes = c.cells[:0], c.ends[:0], c.codes[:0] }
+
+func (c *textCollector) learn(collector) {}
+
+func (c *textCollector) settled() bool { return true }
 
 func (c *textCollector) code(cell []byte) int32 {
 	if c.codeOf == nil {
@@ -54,47 +55,8 @@ func (c *textCollector) code(cell []byte) int32 {
 	return code
 }
 
-func (c *textCollector) finish(*Table) (Column, *Error) { return Coded("", c.labels, c.codes), nil }
-
-// idDigits matches digits that would not survive as a number.
-var idDigits = regexp.MustCompile(`^(0\d+|[1-9]\d{15,})$`)
-
-// promote turns an inferred column into numbers, if all of its labels are numbers.
-func (r *reader) promote(text Column, selected selection, t *Table) (Column, *Error) {
-	numbers := &numberCollector{reader: r, field: selected.Field}
-	var words int
-	var firstWord example
-	isWord := make([]bool, 0, len(text.Labels))
-	for row, code := range text.Codes {
-		if int(code) == len(isWord) {
-			label := []byte(text.Labels[code])
-			if idDigits.Match(label) {
-				return text, nil
-			}
-			fault := numbers.add(label, t.Line(row))
-			isWord = append(isWord, fault != nil && fault != errMissing)
-		}
-		if code != NoCode && isWord[code] {
-			firstWord.offer([]byte(text.Labels[code]), t.Line(row))
-			if words++; 2*words >= len(text.Codes) {
-				return text, nil
-			}
-		}
-	}
-	if words > 0 {
-		r.note(fmt.Sprintf("column %s is read as text, since line %d has %s", quote(selected.header), firstWord.line, quote(firstWord.value)))
-		return text, nil
-	}
-	distinct, err := numbers.finish(t)
-	if err != nil {
-		return text, err
-	}
-	values := make([]float64, len(text.Codes))
-	for row, code := range text.Codes {
-		values[row] = missingNumber
-		if code != NoCode {
-			values[row] = distinct.Numbers[code]
-		}
-	}
-	return Numbers("", values), nil
+func (c *textCollector) finish(*Table) (Column, *Error) {
+	column := Coded("", c.labels, c.codes)
+	*c = textCollector{}
+	return column, nil
 }

@@ -12,7 +12,7 @@ func ParseTime(text string, options Options) (time.Time, error) {
 	if err := options.check(); err != nil {
 		return time.Time{}, err
 	}
-	c := newReader(nil, Schema{}, options).newCollector(selection{storage: Time})
+	c := newAssembly("", Schema{}, options).newReader(&input{}, 0).newCollector(selection{storage: Time})
 	var column Column
 	err := c.add([]byte(text), 1)
 	if err == nil {
@@ -28,19 +28,27 @@ var dateOrders = [...]DateOrder{DayFirst, MonthFirst, YearFirst}
 
 // timeCollector parses times, and keeps what they show about the column's layout.
 type timeCollector struct {
-	reader  *reader
-	clock   wallClock
-	values  []int64
+	reader *reader
+	clock  wallClock
+	values []int64
+	// layouts holds the first cell of each layout in the file being read, and mixed the first two
+	// cells of one file that differ in theirs. Formats store times in their own ways, so files may differ.
 	layouts [layouts]example
+	mixed   [2]example
 	// pending has an entry for each unorderedDate, whose value is so far only its time of day.
 	pending []pendingDate
 	// refuted holds, for each of dateOrders, the first cell that cannot be in that order.
 	refuted [len(dateOrders)]example
 	// offsets counts the cells by their offset, where that is not zero.
 	offsets map[int32]int
+	// cells counts all that were absorbed.
+	cells int
+	// unordered says that there is an unorderedDate, and dashed that the first is written with dashes.
+	unordered, dashed bool
 }
 
 type pendingDate struct {
+	row int32
 	threeNumbers
 	zoned bool
 }
@@ -54,7 +62,7 @@ func (c *timeCollector) add(cell []byte, line int) *Error {
 		}
 		return err
 	}
-	if c.layouts[m.layout].offer(cell, line); m.offset != 0 {
+	if c.layouts[m.layout].offer(c.reader, cell, line); m.offset != 0 {
 		c.countOffset(m.offset, 1)
 	}
 	if m.layout == unorderedDate {
@@ -72,40 +80,71 @@ func (c *timeCollector) instant(micros int64, zoned bool) int64 {
 }
 
 func (c *timeCollector) addUnordered(m moment, cell []byte, line int) *Error {
+	if !c.unordered {
+		c.unordered, c.dashed = true, m.date.dashed
+	}
 	fault := errNoSuchDate
 	for i, order := range dateOrders {
 		if _, ok := m.date.start(order); ok {
 			fault = nil
 		} else {
-			c.refuted[i].offer(cell, line)
+			c.refuted[i].offer(c.reader, cell, line)
 		}
 	}
+	c.pending = append(c.pending, pendingDate{int32(len(c.values)), m.date, m.zoned})
 	c.values = append(c.values, m.micros)
-	c.pending = append(c.pending, pendingDate{m.date, m.zoned})
 	return fault
 }
 
-func (c *timeCollector) absorb(other collector, expected int) {
+func (c *timeCollector) learn(other collector) {
 	later := other.(*timeCollector)
+	if !c.unordered {
+		c.unordered, c.dashed = later.unordered, later.dashed
+	}
+	if c.reader != later.reader {
+		c.reader, c.layouts = later.reader, [layouts]example{}
+	}
 	for i := range c.layouts {
 		c.layouts[i].absorb(later.layouts[i])
+	}
+	if seen := c.layouts; !c.mixed[1].found() {
+		found := slices.DeleteFunc(seen[:], func(e example) bool { return !e.found() })
+		slices.SortFunc(found, func(a, b example) int { return a.compare(&b) })
+		copy(c.mixed[:], found)
 	}
 	for i := range c.refuted {
 		c.refuted[i].absorb(later.refuted[i])
 	}
+}
+
+func (c *timeCollector) absorb(other collector, expected int) {
+	later := other.(*timeCollector)
+	c.cells += len(later.values)
 	for offset, cells := range later.offsets {
 		c.countOffset(offset, cells)
 	}
+	for i := range later.pending {
+		later.pending[i].row += int32(len(c.values))
+	}
 	c.values = extend(c.values, later.values, expected)
 	c.pending = extend(c.pending, later.pending, expected)
-	*later = timeCollector{reader: later.reader, clock: later.clock, values: later.values[:0], pending: later.pending[:0]}
+}
+
+func (c *timeCollector) reset() {
+	*c = timeCollector{reader: c.reader, clock: c.clock, values: c.values[:0], pending: c.pending[:0]}
+}
+
+func (c *timeCollector) settled() bool {
+	if !c.unordered {
+		return true
+	}
+	orders, _ := c.possibleOrders() // No later cell can mend a fault.
+	return len(orders) <= 1
 }
 
 func (c *timeCollector) finish(t *Table) (Column, *Error) {
-	seen := slices.DeleteFunc(slices.Clone(c.layouts[:]), func(e example) bool { return !e.found() })
-	if len(seen) > 1 {
-		slices.SortFunc(seen, func(a, b example) int { return a.line - b.line })
-		return Column{}, conflict(seen[0], seen[1], "date layout", "write the column in one way")
+	if c.mixed[1].found() {
+		return Column{}, conflict(c.mixed[0], c.mixed[1], "date layout", "write the column in one way")
 	}
 	if len(c.pending) > 0 {
 		orders, err := c.possibleOrders()
@@ -116,7 +155,9 @@ func (c *timeCollector) finish(t *Table) (Column, *Error) {
 			return Column{}, err
 		}
 	}
-	return Times("", c.values, c.location()), nil
+	column := Times("", c.values, c.location())
+	c.values, c.pending = nil, c.pending[:0]
+	return column, nil
 }
 
 func (c *timeCollector) countOffset(offset int32, cells int) {
@@ -131,7 +172,7 @@ func (c *timeCollector) location() *time.Location {
 	if c.reader.options.Location != nil {
 		return c.clock.location
 	}
-	commonest, most := int32(0), len(c.values)
+	commonest, most := int32(0), c.cells
 	for _, cells := range c.offsets {
 		most -= cells
 	}
@@ -151,13 +192,13 @@ func (c *timeCollector) location() *time.Location {
 func (c *timeCollector) possibleOrders() ([]DateOrder, *Error) {
 	if given := c.reader.options.DateOrder; given != "" {
 		if cell := c.refuted[slices.Index(dateOrders[:], given)]; cell.found() {
-			return nil, &Error{Line: cell.line, Value: cell.value, Problem: fmt.Sprintf("is not a date in the order %s", given), Mend: "correct it, or change --date-order"}
+			return nil, cell.fault(fmt.Sprintf("is not a date in the order %s", given), "correct it, or change --date-order")
 		}
 		return []DateOrder{given}, nil
 	}
 	var orders []DateOrder
 	for i, order := range dateOrders {
-		if !c.refuted[i].found() && (order != YearFirst || c.pending[0].dashed) {
+		if !c.refuted[i].found() && (order != YearFirst || c.dashed) {
 			orders = append(orders, order)
 		}
 	}
@@ -165,32 +206,27 @@ func (c *timeCollector) possibleOrders() ([]DateOrder, *Error) {
 		return orders, nil
 	}
 	notDayFirst, notMonthFirst := c.refuted[0], c.refuted[1]
-	if notDayFirst.line == notMonthFirst.line {
-		return nil, &Error{Line: notDayFirst.line, Value: notDayFirst.value, Problem: errNoSuchDate.Problem, Mend: "correct it, or set --date-order ymd if the year comes first"}
+	if notDayFirst == notMonthFirst {
+		return nil, notDayFirst.fault(errNoSuchDate.Problem, "correct it, or set --date-order ymd if the year comes first")
 	}
 	return nil, conflict(notDayFirst, notMonthFirst, "order of day and month", "write the column in one way")
 }
 
 // applyOrders completes the pending dates, provided that all the orders agree on them.
 func (c *timeCollector) applyOrders(orders []DateOrder, t *Table) *Error {
-	pending := c.pending
-	for row, timeOfDay := range c.values {
-		if timeOfDay == NoTime {
-			continue
-		}
-		date := pending[0]
-		pending = pending[1:]
+	for _, date := range c.pending {
+		row := int(date.row)
 		start, _ := date.start(orders[0])
 		for _, order := range orders[1:] {
 			if other, _ := date.start(order); other != start {
 				return &Error{
-					Line:    t.Line(row),
+					File: t.File(row), Line: t.Line(row),
 					Problem: fmt.Sprintf("the date may be %s or %s, and no other in the column tells which", dayName(start), dayName(other)),
 					Mend:    fmt.Sprintf("set --date-order %s for the first, or --date-order %s for the second", orders[0], order),
 				}
 			}
 		}
-		c.values[row] = c.instant(start+timeOfDay, date.zoned)
+		c.values[row] = c.instant(start+c.values[row], date.zoned)
 	}
 	return nil
 }

@@ -10,8 +10,14 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// batchRows is how many rows of a workbook or a Parquet file are collected at a time.
-const batchRows = 8192
+// batchRows returns how many rows of a workbook or a Parquet file are collected at a time.
+func (r *reader) batchRows() int {
+	rows := min(max((1<<20)/(len(r.selected)+1), 64), 1<<14)
+	if r.take != nil {
+		return min(rows, r.pieceRows)
+	}
+	return rows
+}
 
 func (r *reader) readWorkbook(ctx context.Context) (err error) {
 	const format = "xlsx workbook"
@@ -34,21 +40,26 @@ func (r *reader) readWorkbook(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := r.join(); err != nil {
+		return err
+	}
 	rows, task := r.newBatch(), r.startTask(ctx, 0)
 	err = eachSheetRow(book, sheet, func(row record) error {
-		if rows.rows == batchRows {
+		if rows.rows == r.batchRows() {
 			task.Advance(rows.rows)
-			r.all.absorb(rows, 0)
+			if err := r.absorb(ctx, rows, 0); err != nil {
+				return err
+			}
 		}
 		if err := ctx.Err(); err != nil || row.line < shape.firstLine {
 			return err
 		}
 		return rows.addRow(row.cells, row.line)
 	})
-	if err == nil {
-		r.all.absorb(rows, 0)
+	if err != nil {
+		return err
 	}
-	return err
+	return r.absorb(ctx, rows, 0)
 }
 
 func unreadable(format string, err error) *Error {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
@@ -92,8 +93,8 @@ func (j *job) checkOutputs() error {
 		if path == "" || path == "-" || atomicfile.IsStream(path) {
 			continue
 		}
-		if j.isInput(path) {
-			return usagef("%s is also an input, and would be overwritten; choose another name", path)
+		if err := j.refuseInput(path); err != nil {
+			return err
 		}
 		if err := atomicfile.Check(path); err != nil {
 			return err
@@ -102,27 +103,47 @@ func (j *job) checkOutputs() error {
 	return nil
 }
 
-// isInput looks at every argument and flag, so that no command has to list its inputs.
-func (j *job) isInput(path string) bool {
-	output, err := os.Stat(path)
-	if err != nil {
-		return false
+// refuseInput returns an error if the output at path is, or would become, part of the input.
+func (j *job) refuseInput(path string) error {
+	for _, input := range j.possibleInputs() {
+		if j.readsFile(input, path) {
+			return usagef("%s is also an input, and would be overwritten; choose another name", path)
+		}
+		if table.WouldRead(input, path) {
+			return usagef("%s would be read as part of the input %s; write it somewhere else", path, input)
+		}
 	}
-	inputs := j.command.Flags().Args()
+	return nil
+}
+
+// possibleInputs returns every argument and flag, so that no command has to list its inputs. A flag
+// whose name ends in "dir" is a folder to work in.
+func (j *job) possibleInputs() []string {
+	inputs := slices.Clone(j.command.Flags().Args())
 	for _, export := range j.exports {
 		inputs = append(inputs, export.Path)
 	}
 	j.command.Flags().Visit(func(flag *pflag.Flag) {
-		if flag.Name != "output" && flag.Name != "report" && flag.Value.Type() == "string" {
+		if flag.Name != "output" && flag.Name != "report" && !strings.HasSuffix(flag.Name, "dir") && flag.Value.Type() == "string" {
 			inputs = append(inputs, flag.Value.String())
 		}
 	})
-	return slices.ContainsFunc(inputs, func(name string) bool {
-		input, err := os.Stat(name)
+	return inputs
+}
+
+// readsFile sees through links, and through a redirection of the standard input.
+func (j *job) readsFile(input, path string) bool {
+	output, err := os.Stat(path)
+	if err != nil {
+		return false
+	}
+	files, _ := table.Files(input) // Not every argument is a path.
+	return slices.ContainsFunc(files, func(name string) bool {
+		info, err := os.Stat(name)
 		if stdin, isFile := j.command.InOrStdin().(*os.File); isFile && name == "-" {
-			input, err = stdin.Stat()
+			info, err = stdin.Stat()
 		}
-		return err == nil && os.SameFile(input, output)
+		return err == nil && os.SameFile(info, output)
 	})
 }
 

@@ -99,7 +99,7 @@ func customersPlanCommand() *cobra.Command {
 		Long:    "Plan a budget, and print its contacts and spend for each period, segment and channel.\n\n" + scenarioHelp,
 		Example: "  habitcast customers plan shop.model events.csv autumn.yaml -o autumn.plan --report autumn.html",
 	}, readsEvents|writesModel|printsJSON|writesReport|usesSeed|usesThreads, func(j *job) error {
-		if program != "" && (j.isInput(program) || sameFile(program, j.output) || sameFile(program, j.report)) {
+		if program != "" && (j.refuseInput(program) != nil || sameFile(program, j.output) || sameFile(program, j.report)) {
 			return usagef("%s is named twice, and would be overwritten; give --mps its own file", program)
 		}
 		scenarios, err := j.readScenarios(optOuts)
