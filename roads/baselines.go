@@ -114,7 +114,7 @@ func (r regression) score(ctx context.Context, training, test *Samples, objectiv
 	}
 	var choice holdout.Choice[candidate]
 	for _, allDay := range []bool{true, false} {
-		groups, err := training.bySlot(ctx, allDay)
+		groups, err := training.groupsBySlot(ctx, allDay)
 		if err != nil {
 			return nil, err
 		}
@@ -130,7 +130,7 @@ func (r regression) score(ctx context.Context, training, test *Samples, objectiv
 			choice.Consider(candidate{allDay, setting, groups}, -meanLogDensity(scores, objective)*float64(len(scores)))
 		}
 	}
-	groups, err := test.bySlot(ctx, choice.Best.allDay)
+	groups, err := test.groupsBySlot(ctx, choice.Best.allDay)
 	if err != nil {
 		return nil, err
 	}

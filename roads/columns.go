@@ -2,7 +2,6 @@ package roads
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -93,49 +92,7 @@ func (c *tripColumns) groupRows(keep func(row int32) bool) (byTrip [][]int32) {
 	return byTrip
 }
 
-var rowFaults = [...]string{
-	"the link is not in the network", "the time is missing",
-	"the seconds are missing, not above zero or above a day", "length_m is negative or too large",
-}
-
-// fault returns an index into rowFaults, or -1.
-func (c *tripColumns) fault(row int32) int {
-	switch seconds := c.seconds.Numbers[row]; {
-	case c.linkAt(row) == noLink:
-		return 0
-	case c.time.Missing(int(row)):
-		return 1
-	case !(seconds > 0 && seconds <= MaxSeconds):
-		return 2
-	case !validMetres(c.metresAt(row)):
-		return 3
-	}
-	return -1
-}
-
 func validMetres(metres float64) bool { return metres >= 0 && metres <= network.MaxLength }
-
-// usableRows groups the rows that have no fault, with trips in the order of their ids.
-func (c *tripColumns) usableRows() (byTrip [][]int32, notes []string) {
-	var counts, firsts [len(rowFaults)]int
-	byTrip = c.groupRows(func(row int32) bool {
-		fault := c.fault(row)
-		if fault >= 0 {
-			if counts[fault]++; counts[fault] == 1 {
-				firsts[fault] = int(row)
-			}
-		}
-		return fault < 0
-	})
-	for fault, count := range counts {
-		if row := firsts[fault]; count > 0 {
-			notes = append(notes, fmt.Sprintf("left out %d of %d rows: %s (the first is on line %d, link %q)",
-				count, c.rows.Len(), rowFaults[fault], c.rows.Line(row), c.link.Text(row)))
-		}
-	}
-	slices.SortFunc(byTrip, func(a, b []int32) int { return cmp.Compare(c.id.Text(int(a[0])), c.id.Text(int(b[0]))) })
-	return byTrip, notes
-}
 
 // trip sorts the rows by time and returns their samples. Of two links entered within one tick of
 // the clock, the quicker came first.

@@ -2,133 +2,158 @@ package roads
 
 import (
 	"context"
-	"math"
+	"math/bits"
 	"slices"
-	"sort"
 
+	"github.com/habitcast/habitcast/internal/progress"
 	"github.com/habitcast/habitcast/internal/shard"
-	"github.com/habitcast/habitcast/roads/network"
 )
 
-// bins is the number of ranges into which log paces are counted.
-const bins = 64
+// A tally stands for one sample: its owner, and below that its cell, which is slot × bins + bin. The
+// owners are the links, and after them the classes of partial drives.
+type tally uint64
 
-// binEdges returns the bins+1 edges for a survey's histogram. They mostly follow its quantiles, and
-// partly are evenly spaced, so that the tails keep their detail.
-func binEdges(paces []int) []float64 {
-	const evenShare, ignoredTail, leastRange = 0.4, 1e-4, 1.0
-	cumulative := make([]float64, len(paces)+1)
-	for cell, count := range paces {
-		cumulative[cell+1] = cumulative[cell] + float64(count)
-	}
-	total := cumulative[len(paces)]
-	reaching := func(share float64) int { return sort.SearchFloat64s(cumulative, share*total) }
-	median, margin := reaching(0.5), int(leastRange/surveyStep)
-	low := max(min(reaching(ignoredTail)-1, median-margin), 0)
-	high := min(max(reaching(1-ignoredTail), median+margin), len(paces))
-	blended := func(cell int) float64 {
-		return lerp((cumulative[cell]-cumulative[low])/(cumulative[high]-cumulative[low]), float64(cell-low)/float64(high-low), evenShare)
-	}
-	edges, cell := make([]float64, bins+1), low
-	for i := range edges {
-		share := float64(i) / bins
-		for cell+1 < high && blended(cell+1) < share {
-			cell++
-		}
-		edges[i] = (float64(cell)+(share-blended(cell))/(blended(cell+1)-blended(cell)))*surveyStep - surveyReach
-	}
-	return edges
-}
+const cellBits = 12
 
-// Links fall into classes by length and speed limit. Drives over a small part of a link have
-// classes of their own, by length alone.
-const (
-	lengthClasses, speedClasses = 9, 5
-	linkClasses                 = lengthClasses * speedClasses
-	classes                     = linkClasses + lengthClasses
-)
+func (t tally) owner() int   { return int(t >> cellBits) }
+func (t tally) cell() uint16 { return uint16(t & (1<<cellBits - 1)) }
 
-func lengthClass(metres float64) int {
-	_, exponent := math.Frexp(metres) // below 4 m, 8 m, 16 m, and so on
-	return min(max(exponent-2, 0), lengthClasses-1)
-}
-
-func classOf(net *network.Network, link network.Link) int {
-	speedClass := min(max(int(net.Speed(link)-15)/20, 0), speedClasses-1)
-	return speedClass*lengthClasses + lengthClass(net.Length(link))
-}
-
-// A tally packs an owner, a slot, a bin and a count, in that order from the top. The owners are the
-// links, and after them the classes of partial drives.
-const (
-	countBits, cellBits = 23, 12
-	countMask           = 1<<countBits - 1
-)
-
-// countPass counts the samples outside a fold by link, slot and bin.
+// countPass turns samples into tallies.
 type countPass struct {
 	Edges []float64
 	Links int
-	Fold  fold
 }
 
-func (p countPass) Run(_ context.Context, part tripShard) (tallies []uint64, _ error) {
-	for i, trip := range part.Trips {
-		if p.Fold.holds(part.First + i) {
-			continue
-		}
+func (p countPass) Run(_ context.Context, part tripShard) ([]tally, error) {
+	tallies := make([]tally, 0, part.rows())
+	for _, trip := range part.Trips {
 		for _, s := range trip {
 			owner := int(s.Link)
 			if s.Partial {
 				owner = p.Links + lengthClass(float64(s.Metres))
 			}
 			bin, _ := slices.BinarySearch(p.Edges[1:bins], float64(s.LogPace))
-			tallies = append(tallies, (uint64(owner)<<cellBits|uint64(s.when().slot()*bins+bin))<<countBits|1)
+			tallies = append(tallies, tally(owner)<<cellBits|tally(s.when().slot()*bins+bin))
 		}
 	}
 	return tallies, nil
 }
 
-func mergeTallies(tallies []uint64) []uint64 {
-	slices.Sort(tallies)
-	merged := tallies[:0]
-	for _, tally := range tallies {
-		last := len(merged) - 1
-		if last >= 0 && merged[last]>>countBits == tally>>countBits && merged[last]&countMask+tally&countMask <= countMask {
-			merged[last] += tally & countMask
-		} else {
-			merged = append(merged, tally)
+// sortTallies is a radix sort, which takes a fifth of the time of slices.Sort.
+func sortTallies(tallies, spare []tally, owners int) (sorted, free []tally) {
+	spare = slices.Grow(spare[:0], len(tallies))[:len(tallies)]
+	for shift := 0; shift < cellBits+bits.Len(uint(owners)); shift += cellBits {
+		var next [1<<cellBits + 1]int
+		for _, t := range tallies {
+			next[(t>>shift).cell()+1]++
 		}
+		for digit := range 1 << cellBits {
+			next[digit+1] += next[digit]
+		}
+		for _, t := range tallies {
+			place := &next[(t >> shift).cell()]
+			spare[*place], *place = t, *place+1
+		}
+		tallies, spare = spare, tallies
 	}
-	return merged
+	return tallies, spare
 }
 
-// counts holds, for each owner, the cells (slot × bins + bin) that have samples, and how many.
+// counts holds, for each owner, the cells that have samples in rising order, and how many.
 type counts struct {
 	Starts packed[uint32]
 	Cells  packed[uint16]
 	Counts packed[float32]
 }
 
-func (s *Samples) count(ctx context.Context, edges []float64, without fold) (counts, error) {
-	var tallies []uint64
-	mergeAt := 1 << 24
-	err := shard.Fold(ctx, s.shards, countPass{edges, s.net.Links(), without}, func(part []uint64) {
-		if tallies = append(tallies, part...); len(tallies) > mergeAt {
-			tallies = mergeTallies(tallies)
-			mergeAt = max(mergeAt, 2*len(tallies))
+// inBatches gives the tallies of the trips to take, sorted within batches of at least so many.
+func (p countPass) inBatches(ctx context.Context, trips shard.Set[tripShard], least func() int, take func([]tally)) error {
+	var batch, spare []tally
+	flush := func() {
+		batch, spare = sortTallies(batch, spare, p.Links+lengthClasses)
+		take(batch)
+		batch = batch[:0]
+	}
+	err := shard.Fold(ctx, trips, p, func(part []tally) {
+		if batch = append(batch, part...); len(batch) >= least() {
+			flush()
 		}
 	})
-	tallies = mergeTallies(tallies)
-	c := counts{make([]uint32, s.net.Links()+lengthClasses+1), make([]uint16, len(tallies)), make([]float32, len(tallies))}
-	for i, tally := range tallies {
-		c.Starts[tally>>(countBits+cellBits)+1]++
-		c.Cells[i], c.Counts[i] = uint16(tally>>countBits&(1<<cellBits-1)), float32(tally&countMask)
-	}
-	for owner := range c.Starts[1:] {
-		c.Starts[owner+1] += c.Starts[owner]
-	}
+	flush()
+	return err
+}
+
+const leastBatch = 1 << 19
+
+// count needs no more memory than about twice its result, however many trips there are.
+func (p countPass) count(ctx context.Context, trips shard.Set[tripShard], task *progress.Task) (counts, error) {
+	c := counts{Starts: make([]uint32, p.Links+lengthClasses+1)}
+	err := p.inBatches(ctx, trips, func() int { return max(leastBatch, len(c.Cells)/8) }, func(batch []tally) {
+		c.add(batch)
+		task.Advance(len(batch))
+	})
 	return c, err
+}
+
+// add merges sorted tallies into the counts, from the back so that it needs no second copy.
+func (c *counts) add(tallies []tally) {
+	fresh := c.unseen(tallies)
+	from, to := len(c.Cells), len(c.Cells)+fresh
+	c.Cells, c.Counts = slices.Grow(c.Cells, fresh)[:to], slices.Grow(c.Counts, fresh)[:to]
+	for owner := len(c.Starts) - 2; owner >= 0; owner-- {
+		start, end := int(c.Starts[owner]), to
+		c.Starts[owner+1] = uint32(end)
+		for ; len(tallies) > 0 && tallies[len(tallies)-1].owner() == owner; tallies = tallies[:len(tallies)-1] {
+			cell := tallies[len(tallies)-1].cell()
+			for from > start && c.Cells[from-1] >= cell {
+				from, to = from-1, to-1
+				c.Cells[to], c.Counts[to] = c.Cells[from], c.Counts[from]
+			}
+			if to == end || c.Cells[to] != cell {
+				to--
+				c.Cells[to], c.Counts[to] = cell, 0
+			}
+			c.Counts[to]++
+		}
+		to -= from - start
+		copy(c.Cells[to:], c.Cells[start:from])
+		copy(c.Counts[to:], c.Counts[start:from])
+		from = start
+	}
+}
+
+// locate calls visit with each of the sorted tallies and its place among the cells, or -1.
+func (c *counts) locate(tallies []tally, visit func(i, place int)) {
+	place := 0
+	for i, t := range tallies {
+		end := int(c.Starts[t.owner()+1])
+		for place = max(place, int(c.Starts[t.owner()])); place < end && c.Cells[place] < t.cell(); {
+			place++
+		}
+		if place < end && c.Cells[place] == t.cell() {
+			visit(i, place)
+		} else {
+			visit(i, -1)
+		}
+	}
+}
+
+// unseen counts the cells that sorted tallies would add.
+func (c *counts) unseen(tallies []tally) (cells int) {
+	c.locate(tallies, func(i, place int) {
+		if place < 0 && (i == 0 || tallies[i] != tallies[i-1]) {
+			cells++
+		}
+	})
+	return cells
+}
+
+// without returns the counts less some of the trips that made them. Cells that become empty remain.
+func (p countPass) without(ctx context.Context, c counts, trips shard.Set[tripShard]) (counts, error) {
+	c.Counts = slices.Clone(c.Counts)
+	return c, p.inBatches(ctx, trips, func() int { return leastBatch / 2 }, func(batch []tally) {
+		c.locate(batch, func(_, place int) { c.Counts[place] = max(c.Counts[place]-1, 0) })
+	})
 }
 
 func (c *counts) of(owner int) (cells []uint16, counts []float32) {
@@ -162,12 +187,10 @@ type profile struct {
 }
 
 func (p *profile) reset() {
-	for slot := range p.bySlot {
-		if p.used>>slot&1 != 0 {
-			p.bySlot[slot] = [bins]float64{}
-		}
+	for ; p.used != 0; p.used &= p.used - 1 {
+		p.bySlot[bits.TrailingZeros64(p.used)] = [bins]float64{}
 	}
-	p.allDay, p.used = [bins]float64{}, 0
+	p.allDay = [bins]float64{}
 }
 
 func (p *profile) add(c *counts, owner int, weight float64) {
@@ -177,5 +200,13 @@ func (p *profile) add(c *counts, owner int, weight float64) {
 		p.bySlot[cell/bins][cell%bins] += amount
 		p.allDay[cell%bins] += amount
 		p.used |= 1 << (cell / bins)
+	}
+}
+
+// addAllDay adds an owner's counts to a histogram that has no slots.
+func (c *counts) addAllDay(histogram *[bins]float64, owner int, weight float64) {
+	cells, counts := c.of(owner)
+	for i, cell := range cells {
+		histogram[cell%bins] += weight * float64(counts[i])
 	}
 }

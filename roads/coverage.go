@@ -40,11 +40,12 @@ type tripOutcome struct {
 func (m *Model) scoreArrivals(trips [][]sample) []ArrivalScore {
 	outcomes := make([]tripOutcome, len(trips))
 	for i, trip := range trips {
-		sums, seconds := sumTrip(m.net, m.saved.Timetable, trip, func(i int) float64 { return m.sharing(trip[i].Link) })
-		arrival, c, o := m.saved.Trips.arrival(sums), caseOf(sums), &outcomes[i]
+		sums, seconds, o := routeSums{start: trip[0].when()}, 0.0, &outcomes[i]
 		for _, s := range trip {
-			o.metres += float64(s.Metres)
+			sums.add(m.net, m.saved.Timetable, s.Link, float64(s.Metres), m.sharing(s.Link))
+			o.metres, seconds = o.metres+float64(s.Metres), seconds+s.Seconds
 		}
+		arrival, c := m.saved.Trips.arrival(sums), caseOf(sums)
 		for _, chance := range reportedChances {
 			late := seconds - arrival.Quantile(chance)
 			o.pinball += max(chance*late, (chance-1)*late) / float64(len(reportedChances))

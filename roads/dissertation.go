@@ -2,35 +2,28 @@ package roads
 
 import (
 	"slices"
-	"sync"
 
+	"github.com/habitcast/habitcast/internal/vec"
 	"github.com/habitcast/habitcast/roads/network"
 )
 
 // dissertation is the spatio-temporal estimator of section 4.5.
 type dissertation struct {
-	Settings spatialPass
+	Settings spatialSettings
 	Hours    Hours
 	Kernel   dayKernel
 	Slots    []spatial
 
 	net   *network.Network
-	graph func() *linkGraph
+	graph *linkGraph
 	// densities lists the basis densities of each link.
 	densities map[network.Link][]densityPlace
 }
 
 type densityPlace struct{ slot, index int32 }
 
-// attach takes the network's graph if it has been built.
 func (d *dissertation) attach(net *network.Network, graph *linkGraph) {
-	d.net, d.densities = net, map[network.Link][]densityPlace{}
-	d.graph = sync.OnceValue(func() *linkGraph {
-		if graph != nil {
-			return graph
-		}
-		return newLinkGraph(net)
-	})
+	d.net, d.graph, d.densities = net, graph, map[network.Link][]densityPlace{}
 	for slot, s := range d.Slots {
 		for index := 1; index < len(s.Links); index++ {
 			d.densities[s.Links[index]] = append(d.densities[s.Links[index]], densityPlace{int32(slot), int32(index)})
@@ -81,6 +74,8 @@ type dissertationReader struct {
 	mixes  [slots]sparseSum
 	totals [slots]float64
 	blend  Distribution
+	// middles holds the slots' shares at the middle of each slot, once means has needed them.
+	middles [][slots]float64
 }
 
 // sparseSum adds up weights by index, and remembers which indexes it has touched.
@@ -100,7 +95,7 @@ func (r *dissertationReader) load(link network.Link) {
 			r.add(densityPlace{int32(slot), 0}, 1)
 		}
 	}
-	r.reached = r.graph().diffuse(r.reached, link, r.Settings.Spread)
+	r.reached = r.graph.diffuse(r.reached, link, r.Settings.Spread)
 	for _, t := range r.reached {
 		for _, place := range r.densities[t.link] {
 			r.add(place, t.weight)
@@ -142,6 +137,23 @@ func (r *dissertationReader) mixed(shares [slots]float64, metres float64) Distri
 	}
 	d.weights, d.bases = append(d.weights, safetyShare), append(d.bases, safetyNet)
 	return *d
+}
+
+func (r *dissertationReader) means(means *[slots]paceMeans) {
+	for slot := len(r.middles); slot < slots; slot++ {
+		r.middles = append(r.middles, r.slotShares(middleOf(slot)))
+	}
+	var own, ownLogs [slots]float64
+	for slot, mix := range r.mixes {
+		for _, term := range mix.touched {
+			b, weight := &r.Slots[slot].Bases[term], (1-safetyShare)*mix.weights[term]/r.totals[slot]
+			own[slot], ownLogs[slot] = own[slot]+weight*b.Mean, ownLogs[slot]+weight*b.MeanLog
+		}
+	}
+	for slot := range means {
+		shares := r.middles[slot][:]
+		means[slot] = paceMeans{vec.Dot(shares, own[:]) + safetyShare*safetyNet.Mean, vec.Dot(shares, ownLogs[:]) + safetyShare*safetyNet.MeanLog}
+	}
 }
 
 func (d *dissertation) chosen() *Chosen {

@@ -31,7 +31,8 @@ const leastInSlot = 30
 type hourlyFit struct {
 	net     *network.Network
 	graph   *linkGraph
-	groups  [][]observation
+	groups  shard.Set[slotShard]
+	sizes   [slots]int
 	options Options
 }
 
@@ -39,12 +40,17 @@ func newHourlyFit(ctx context.Context, samples *Samples, seen *survey, graph *li
 	if slices.Max(seen.slots[:]) < leastInSlot {
 		options.Hours = NoHours
 	}
+	sizes := seen.slots
+	if options.Hours == NoHours {
+		sizes = [slots]int{samples.rows}
+	}
+	progress.Start(ctx, "sorting samples by hour", 0)
 	groups, err := samples.bySlot(ctx, options.Hours == NoHours)
-	return &hourlyFit{seen.net, graph, groups, options}, err
+	return &hourlyFit{seen.net, graph, groups, sizes, options}, err
 }
 
-func (f *hourlyFit) firstSettings() spatialPass {
-	settings := spatialPass{Basis: f.options.Basis, Objective: f.options.Objective, Bandwidth: 1.5, Spread: 3, Least: leastInSlot}
+func (f *hourlyFit) firstSettings() spatialSettings {
+	settings := spatialSettings{Basis: f.options.Basis, Objective: f.options.Objective, Bandwidth: 1.5, Spread: 3, Least: leastInSlot}
 	if f.options.Hours == NoHours {
 		settings.Least = 1
 	}
@@ -58,14 +64,14 @@ func (f *hourlyFit) run(ctx context.Context, wantRehearsal bool) (final, rehears
 	if err != nil {
 		return nil, nil, err
 	}
-	if final, err = f.fit(ctx, settings, f.groups); err != nil {
+	if final, err = f.fit(ctx, settings, allSlots); err != nil {
 		return nil, nil, err
 	}
 	if !wantRehearsal && f.options.Hours != SmoothHours {
 		return final, nil, nil
 	}
 	settings.Rehearse = true
-	if rehearsed, err = f.fit(ctx, settings, f.groups); err != nil || !rehearsed.valid(f.net.Links()) {
+	if rehearsed, err = f.fit(ctx, settings, allSlots); err != nil || !rehearsed.valid(f.net.Links()) {
 		return final, nil, err
 	}
 	if f.options.Hours == SmoothHours {
@@ -75,11 +81,10 @@ func (f *hourlyFit) run(ctx context.Context, wantRehearsal bool) (final, rehears
 	return final, rehearsed, err
 }
 
-func (f *hourlyFit) fit(ctx context.Context, settings spatialPass, groups [][]observation) (*dissertation, error) {
+func (f *hourlyFit) fit(ctx context.Context, settings spatialSettings, chosen slotMask) (*dissertation, error) {
 	d := &dissertation{Settings: settings, Hours: f.options.Hours, Kernel: dayKernel{100, 0.3}}
 	task := progress.Start(ctx, "fitting hours", slots)
-	source := shard.MapFunc(shard.Slice[[]observation](groups), func(group []observation) slotShard { return slotShard{group, f.graph} })
-	err := shard.Fold(progress.With(ctx, nil), source, settings, func(s spatial) {
+	err := shard.Fold(progress.With(ctx, nil), f.groups, spatialPass{settings, chosen, f.graph}, func(s spatial) {
 		d.Slots = append(d.Slots, s)
 		task.Advance(1)
 	})
@@ -88,11 +93,15 @@ func (f *hourlyFit) fit(ctx context.Context, settings spatialPass, groups [][]ob
 }
 
 // chooseSettings tries the spreads, and then the bandwidths, on the validation trips of a few slots.
-func (f *hourlyFit) chooseSettings(ctx context.Context) (spatialPass, error) {
-	best, trial := f.firstSettings(), f.typicalSlots()
-	losses := map[spatialPass]float64{}
-	choose := func(setting func(*spatialPass) *float64, values []float64) (err error) {
-		var choice holdout.Choice[spatialPass]
+func (f *hourlyFit) chooseSettings(ctx context.Context) (spatialSettings, error) {
+	best := f.firstSettings()
+	trial, err := f.validationOf(ctx, f.typicalSlots())
+	if err != nil {
+		return best, err
+	}
+	losses := map[spatialSettings]float64{}
+	choose := func(setting func(*spatialSettings) *float64, values []float64) (err error) {
+		var choice holdout.Choice[spatialSettings]
 		for _, value := range values {
 			candidate := best
 			*setting(&candidate) = value
@@ -108,66 +117,85 @@ func (f *hourlyFit) chooseSettings(ctx context.Context) (spatialPass, error) {
 		best = choice.Best
 		return nil
 	}
-	err := choose(func(s *spatialPass) *float64 { return &s.Spread }, spreads)
+	err = choose(func(s *spatialSettings) *float64 { return &s.Spread }, spreads)
 	if err == nil && best.Basis.isMixed() {
-		err = choose(func(s *spatialPass) *float64 { return &s.Bandwidth }, bandwidths)
+		err = choose(func(s *spatialSettings) *float64 { return &s.Bandwidth }, bandwidths)
 	}
 	return best, err
 }
 
-// typicalSlots keeps the slots of the samples at the quartiles, when slots are ordered by size.
-func (f *hourlyFit) typicalSlots() [][]observation {
-	order, total := make([]int, slots), 0
-	for slot, group := range f.groups {
-		order[slot], total = slot, total+len(group)
+// typicalSlots returns the slots of the samples at the quartiles, when slots are ordered by size.
+func (f *hourlyFit) typicalSlots() (kept slotMask) {
+	order, total, passed := make([]int, slots), 0, 0
+	for slot, size := range f.sizes {
+		order[slot], total = slot, total+size
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(len(f.groups[a]), len(f.groups[b])) })
-	kept, passed := make([][]observation, slots), 0
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(f.sizes[a], f.sizes[b]) })
 	for _, slot := range order {
-		before := passed
-		passed += len(f.groups[slot])
-		if 4*before/(total+1) < 4*passed/(total+1) {
-			kept[slot] = f.groups[slot]
+		if before := passed; 4*before/(total+1) < 4*(passed+f.sizes[slot])/(total+1) {
+			kept |= 1 << slot
 		}
+		passed += f.sizes[slot]
 	}
 	return kept
 }
 
-func (f *hourlyFit) validationLoss(ctx context.Context, settings spatialPass, groups [][]observation) (float64, error) {
+// validation is a sample of the held observations of some slots, in the order of their links.
+type validation struct {
+	slots   slotMask
+	held    []observation
+	links   []network.Link
+	weights []float64
+}
+
+func (f *hourlyFit) validationOf(ctx context.Context, chosen slotMask) (validation, error) {
+	const wanted = 10_000
+	v, total := validation{slots: chosen}, 0
+	for slot, size := range f.sizes {
+		if chosen.has(slot) {
+			total += size
+		}
+	}
+	perLink, stride, passed := make([]int32, f.net.Links()), 1+total/validationFold.Every/wanted, 0
+	err := eachShard(ctx, f.groups, func(part slotShard) {
+		for _, o := range part.observations {
+			if !o.Held || !chosen.has(part.slot) {
+				continue
+			}
+			if perLink[o.Link], passed = perLink[o.Link]+1, passed+1; passed%stride == 0 {
+				v.held = append(v.held, o)
+			}
+		}
+	})
+	sortByLink(v.held)
+	for _, o := range v.held {
+		v.links, v.weights = append(v.links, o.Link), append(v.weights, f.options.Objective.weight(int(perLink[o.Link])))
+	}
+	return v, err
+}
+
+func (f *hourlyFit) validationLoss(ctx context.Context, settings spatialSettings, v validation) (float64, error) {
 	settings.Rehearse = true
-	d, err := f.fit(ctx, settings, groups)
+	d, err := f.fit(ctx, settings, v.slots)
 	if err != nil || !d.valid(f.net.Links()) {
 		return 0, err
 	}
 	d.Hours = SeparateHours
-	held, links, weights := f.validationSamples(groups)
-	losses := make([]float64, len(held))
-	err = eachLink(ctx, d, links, func(r reader, i int) {
-		losses[i] = -r.at(weekTime(held[i].When), leastMetres).logDensityOfLog(float64(held[i].LogPace))
+	losses := make([]float64, len(v.held))
+	err = eachLink(ctx, d, v.links, func(r reader, i int) {
+		losses[i] = -r.at(weekTime(v.held[i].When), leastMetres).logDensityOfLog(float64(v.held[i].LogPace))
 	})
-	return vec.Dot(losses, weights), err
-}
-
-// validationSamples returns some of the held observations in the order of their links.
-func (f *hourlyFit) validationSamples(groups [][]observation) (held []observation, links []network.Link, weights []float64) {
-	const most = 10_000
-	for _, group := range groups {
-		_, part := splitHeld(group)
-		held = append(held, part...)
-	}
-	sortByLink(held)
-	for _, run := range linkRuns(held) {
-		for _, o := range run {
-			links, weights = append(links, o.Link), append(weights, f.options.Objective.weight(len(run)))
-		}
-	}
-	return thinned(held, most), thinned(links, most), thinned(weights, most)
+	return vec.Dot(losses, v.weights), err
 }
 
 func (f *hourlyFit) chooseKernel(ctx context.Context, rehearsed *dissertation) (dayKernel, error) {
-	held, links, weights := f.validationSamples(f.groups)
+	v, err := f.validationOf(ctx, allSlots)
+	if err != nil {
+		return dayKernel{}, err
+	}
+	held, weights := v.held, v.weights
 	densities := vec.NewMatrix(len(held), slots)
-	err := eachLink(ctx, rehearsed, links, func(r reader, i int) {
+	err = eachLink(ctx, rehearsed, v.links, func(r reader, i int) {
 		for slot := range slots {
 			var only [slots]float64
 			if only[slot] = 1; len(rehearsed.Slots[slot].Links) > 0 {
@@ -204,17 +232,19 @@ func ImportanceProblem(ctx context.Context, samples *Samples, at time.Time, opti
 	if err != nil {
 		return mixture.Problem{}, err
 	}
-	group := f.groups[weekTimeOf(at.In(samples.first.Location())).slot()]
+	slot := weekTimeOf(at.In(samples.first.Location())).slot()
 	if f.options.Hours == NoHours {
-		group = f.groups[0]
+		slot = 0
 	}
-	if len(group) == 0 {
-		return mixture.Problem{}, errors.New("that hour has no samples")
+	part, err := f.groups.Load(slot)
+	if err != nil || len(part.observations) == 0 {
+		return mixture.Problem{}, cmp.Or(err, errors.New("that hour has no samples"))
 	}
-	densities, err := f.firstSettings().fitDensities(ctx, group)
+	pass := spatialPass{f.firstSettings(), allSlots, f.graph}
+	densities, err := pass.fitDensities(ctx, part.observations)
 	if err != nil {
 		return mixture.Problem{}, err
 	}
-	problem, _ := f.firstSettings().importanceProblem(densities, slotShard{group, f.graph})
+	problem, _ := pass.importanceProblem(densities, part.observations)
 	return problem, nil
 }

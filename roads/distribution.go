@@ -5,9 +5,9 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sort"
-	"sync"
 
 	"github.com/habitcast/habitcast/internal/vec"
+	"github.com/habitcast/habitcast/roads/internal/lazy"
 )
 
 // Distribution is that of the seconds on one link at one time: a mixture of log-normal or gamma
@@ -84,19 +84,10 @@ func (d Distribution) Quantile(chance float64) float64 {
 
 // Mean returns the expected seconds.
 func (d Distribution) Mean() float64 {
-	mean, _ := d.paceMeans()
-	return d.free * mean
-}
-
-// paceMeans returns the means of the pace and of its logarithm.
-func (d Distribution) paceMeans() (mean, meanLog float64) {
 	if d.shared != nil {
-		return vec.Dot(d.weights, d.shared.means), vec.Dot(d.weights, d.shared.meanLogs)
+		return d.free * vec.Dot(d.weights, d.shared.means)
 	}
-	for i, weight := range d.weights {
-		mean, meanLog = mean+weight*d.bases[i].Mean, meanLog+weight*d.bases[i].MeanLog
-	}
-	return mean, meanLog
+	return d.free * d.sum(func(b *base, _ float64) float64 { return b.Mean }, 0)
 }
 
 // TailMean returns the mean of the seconds beyond the quantile of a chance.
@@ -128,18 +119,23 @@ func (d Distribution) detached() Distribution {
 
 // sharedBases turns the means and quantiles of mixtures over fixed bases into dot products.
 type sharedBases struct {
-	bases           []base
-	means, meanLogs []float64
-	grid            func() *cdfGrid
+	bases     []base
+	means     []float64
+	centres   []float64
+	tabulated lazy.Value[*cdfGrid]
 }
 
 // newSharedBases takes the ascending log paces around which the bases are dense.
 func newSharedBases(bases []base, centres []float64) *sharedBases {
-	shared := &sharedBases{bases: bases, grid: sync.OnceValue(func() *cdfGrid { return newCDFGrid(bases, centres) })}
+	shared := &sharedBases{bases: bases, centres: centres}
 	for _, b := range bases {
-		shared.means, shared.meanLogs = append(shared.means, b.Mean), append(shared.meanLogs, b.MeanLog)
+		shared.means = append(shared.means, b.Mean)
 	}
 	return shared
+}
+
+func (s *sharedBases) grid() *cdfGrid {
+	return s.tabulated.Get(func() *cdfGrid { return newCDFGrid(s.bases, s.centres) })
 }
 
 // cdfGrid holds every base's CDF and meanAbove at knots so close that lines between them err by 1e-4 at most.

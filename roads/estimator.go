@@ -22,13 +22,12 @@ type reader interface {
 	load(network.Link)
 	// at returns the distribution for driving some metres of the link. It is valid until the next call.
 	at(t weekTime, metres float64) Distribution
+	// means gives those of a drive over the whole link, at the middle of each slot.
+	means(*[slots]paceMeans)
 }
 
-// rehearsal is an estimator together with trips that it has not seen.
-type rehearsal struct {
-	estimator estimator
-	trips     [][]sample
-}
+// paceMeans holds the mean of a pace and that of its logarithm.
+type paceMeans struct{ mean, meanLog float64 }
 
 // eachLink calls visit in parallel with each index into links, and a reader that has loaded that link.
 func eachLink(ctx context.Context, e estimator, links []network.Link, visit func(r reader, i int)) error {

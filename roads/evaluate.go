@@ -84,8 +84,12 @@ func Evaluate(ctx context.Context, training, test *Samples, methods ...string) (
 		return nil, err
 	}
 	e := &Evaluation{TrainingTrips: training.trips, TestTrips: test.trips, TestSamples: test.rows, Model: model, Notes: slices.Clone(model.Summary().Notes)}
-	e.Arrivals = model.scoreArrivals(test.allTrips())
-	c := contest{model: model, training: training, test: test, samples: slices.Concat(test.allTrips()...), fits: map[Options]*dissertation{}}
+	trips, err := test.allTrips(ctx)
+	if err != nil {
+		return nil, err
+	}
+	e.Arrivals = model.scoreArrivals(trips)
+	c := contest{model: model, training: training, test: test, samples: slices.Concat(trips...), fits: map[Options]*dissertation{}}
 	names := slices.DeleteFunc(Methods(), func(name string) bool {
 		return name != string(Pooled) && len(methods) > 0 && !slices.Contains(methods, name)
 	})

@@ -52,7 +52,7 @@ func Load(r io.Reader) (*Model, error) {
 		s.Pooled.attach(m.net)
 		m.links = s.Pooled
 	case s.Dissertation != nil && s.Dissertation.valid(links):
-		s.Dissertation.attach(m.net, nil)
+		s.Dissertation.attach(m.net, newLinkGraph(m.net))
 		m.links = s.Dissertation
 	}
 	if m.links == nil || len(s.Samples) != links || s.Timetable == nil || !s.Timetable.valid(links) ||

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -13,10 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fxamacker/cbor/v2"
-
 	"github.com/habitcast/habitcast/internal/modelfile"
-	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/internal/simulated/city"
 	"github.com/habitcast/habitcast/mixture"
 	"github.com/habitcast/habitcast/roads/network"
@@ -35,7 +33,7 @@ func TestFitFindsTheRushOnWeekdaysOnly(t *testing.T) {
 }
 
 func TestIntervalsCoverNewTrips(t *testing.T) {
-	for _, group := range townModel().scoreArrivals(samplesOn(town(), 4000, 2).allTrips()) {
+	for _, group := range townModel().scoreArrivals(must(samplesOn(town(), 4000, 2).allTrips(background))) {
 		for _, claim := range []float64{0.5, 0.8, 0.9} {
 			near(t, "the coverage of "+group.Group+" trips", group.Interval(claim).Covered, claim, 0.04)
 		}
@@ -91,16 +89,16 @@ func TestThePooledMethodBeatsTheOthersOnThinLinks(t *testing.T) {
 // optimum its constraint holds, and no importance can grow with gain.
 func TestImportancesSolveTheUntransformedProblem(t *testing.T) {
 	net := must(city.Streets(3, 1))
-	part := slotShard{must(samplesOn(net, 40, 1).bySlot(background, true))[0], newLinkGraph(net)}
+	observations := must(samplesOn(net, 40, 1).groupsBySlot(background, true))[0]
 	for _, objective := range []Objective{Type1, Type2} {
-		pass := spatialPass{Basis: Gamma, Objective: objective, Spread: 2}
-		all := must(pass.fitDensities(background, part.observations))
-		problem, masses := pass.importanceProblem(all, part)
+		pass := spatialPass{spatialSettings{Basis: Gamma, Objective: objective, Spread: 2}, allSlots, newLinkGraph(net)}
+		all := must(pass.fitDensities(background, observations))
+		problem, masses := pass.importanceProblem(all, observations)
 		shares := must(mixture.Solve(background, problem.Likelihoods, problem.Options)).Weights
 		gains, costs, total, constraint := make([]float64, len(shares)), make([]float64, len(shares)), 0.0, 0.0
-		for _, run := range linkRuns(part.observations) {
+		for _, run := range linkRuns(observations) {
 			similar, weight := map[network.Link]float64{noLink: 1}, objective.weight(len(run))
-			for _, reached := range part.graph.diffuse(nil, run[0].Link, 2) {
+			for _, reached := range pass.graph.diffuse(nil, run[0].Link, 2) {
 				similar[reached.link] = reached.weight
 			}
 			for _, x := range logPaces(run) {
@@ -144,25 +142,45 @@ func TestTheSameDataGivesTheSameBytes(t *testing.T) {
 	}
 }
 
-func travels[S, R any, P shard.Pass[S, R]](t *testing.T, pass P, part S) {
-	t.Helper()
-	var sent P
-	var received R
-	must(0, cbor.Unmarshal(must(cbor.Marshal(pass)), &sent))
-	must(0, cbor.Unmarshal(must(cbor.Marshal(must(sent.Run(background, part)))), &received))
-	if !bytes.Equal(must(cbor.Marshal(received)), must(cbor.Marshal(must(pass.Run(background, part))))) {
-		t.Errorf("%T gives another result after it has travelled", pass)
+func TestTheTimetableHoldsTheMeansOfTheDistributions(t *testing.T) {
+	net := must(city.Streets(3, 1))
+	for _, m := range []*Model{townModel(), must(Fit(background, samplesOn(net, 200, 1), Options{Method: Dissertation}))} {
+		r := m.links.newReader()
+		var means [slots]paceMeans
+		for link := range network.Link(m.net.Links()) {
+			r.load(link)
+			r.means(&means)
+			for slot, got := range means {
+				d := r.at(middleOf(slot), m.net.Length(link))
+				near(t, "a mean", got.mean, d.Mean()/d.free, 1e-9)
+				near(t, "a mean logarithm", got.meanLog, d.sum(func(b *base, _ float64) float64 { return b.MeanLog }, 0), 1e-9)
+			}
+		}
 	}
 }
 
-func TestPassesCanTravel(t *testing.T) {
-	samples := samplesOn(town(), 20, 1)
-	part := samples.shards[0]
-	travels(t, surveyPass{true}, part)
-	travels(t, heldOutPass{validationFold}, part)
-	travels(t, bySlotPass{validationFold, true}, part)
-	travels(t, countPass{townModel().saved.Pooled.Edges, town().Links(), validationFold}, part)
-	travels(t, spatialPass{Basis: GammaMixture, Bandwidth: 2, Spread: 2}, slotShard{must(samples.bySlot(background, true))[0], newLinkGraph(town())})
+func TestCountsAgreeWithAMap(t *testing.T) {
+	const owners = 5000
+	random, c, want := rand.New(rand.NewPCG(1, 1)), counts{Starts: make([]uint32, owners+1)}, map[tally]float32{}
+	for range 6 {
+		batch := make([]tally, random.IntN(400))
+		for i := range batch {
+			batch[i] = tally(random.IntN(9)*600)<<cellBits | tally(random.IntN(40)*70)
+			want[batch[i]]++
+		}
+		sorted, _ := sortTallies(batch, nil, owners)
+		c.add(sorted)
+	}
+	got := map[tally]float32{}
+	for owner := range owners {
+		cells, counts := c.of(owner)
+		for i, cell := range cells {
+			got[tally(owner)<<cellBits|tally(cell)] = counts[i]
+		}
+	}
+	if !maps.Equal(got, want) || len(c.Cells) != len(want) {
+		t.Errorf("got %d cells, want %d, or other counts", len(c.Cells), len(want))
+	}
 }
 
 func TestOddSamplesStillGiveEveryLinkADistribution(t *testing.T) {

@@ -23,8 +23,8 @@ const (
 )
 
 func (r *pooledReader) setLinkCues() {
-	ownPace, ownSpread := r.describe(&r.own)
-	nearPace, nearSpread := r.describe(&r.near)
+	ownPace, ownSpread := describe(&r.own)
+	nearPace, nearSpread := describe(&r.near)
 	r.cues[constantCue], r.cues[disagreementCue] = 1, 0
 	r.cues[ownPaceCue], r.cues[ownSpreadCue], r.cues[nearPaceCue], r.cues[nearSpreadCue] = ownPace, ownSpread, nearPace, nearSpread
 	if r.own.used != 0 && r.near.used != 0 {
@@ -33,7 +33,7 @@ func (r *pooledReader) setLinkCues() {
 }
 
 // describe returns the mean and deviation of a profile's bins, on a scale from −2 to 2.
-func (r *pooledReader) describe(p *profile) (mean, deviation float64) {
+func describe(p *profile) (mean, deviation float64) {
 	if p.used == 0 {
 		return 0, 0
 	}
@@ -48,6 +48,10 @@ func (r *pooledReader) describe(p *profile) (mean, deviation float64) {
 func (r *pooledReader) setSlotCues(class int) {
 	vec.Shift(r.cues[:ownClass], r.totals[:ownClass], 1)
 	vec.Log(r.cues[:ownClass], r.cues[:ownClass])
+	r.setClassCues(class)
+}
+
+func (r *pooledReader) setClassCues(class int) {
 	r.cues[lengthCue], r.cues[partialCue] = float64(class%lengthClasses-lengthClasses/2)/2, 0
 	if class >= linkClasses {
 		r.cues[partialCue] = 1

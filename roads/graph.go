@@ -110,7 +110,7 @@ type linkGraph struct {
 	starts    []int
 	links     []network.Link
 	weights   []float32
-	diffusers sync.Pool
+	diffusers sync.Pool `wire:"-"`
 }
 
 func newLinkGraph(net *network.Network) *linkGraph {
@@ -130,7 +130,6 @@ func newLinkGraph(net *network.Network) *linkGraph {
 			g.weights[i] /= float32(math.Sqrt(degree * degrees[g.links[i]]))
 		}
 	}
-	g.diffusers.New = func() any { return &diffuser{places: make([]int32, len(degrees))} }
 	return g
 }
 
@@ -146,7 +145,10 @@ func (g *linkGraph) diffuse(reached []tie, from network.Link, spread float64) []
 	if g.starts[from] == g.starts[from+1] {
 		return reached
 	}
-	d := g.diffusers.Get().(*diffuser)
+	d, _ := g.diffusers.Get().(*diffuser)
+	if d == nil {
+		d = &diffuser{places: make([]int32, len(g.starts))}
+	}
 	defer g.diffusers.Put(d)
 	d.places[from] = 1
 	moving := spread / diffusionSteps

@@ -101,8 +101,14 @@ func (m *Model) Score(ctx context.Context, samples *Samples) ([]float64, error) 
 	if zoneOf(samples.first.Location(), samples.last) != zoneOf(m.location, samples.last) {
 		return nil, errors.New("the samples' times are on another clock than the model's; set their column's Location to the model's")
 	}
+	if samples.tableRows == 0 {
+		return nil, errors.New("the samples were read in parts, so their rows have no order; read the table, and use NewSamples")
+	}
 	progress.Start(ctx, "scoring", 0)
-	all := slices.Concat(samples.allTrips()...)
+	all := make([]sample, 0, samples.rows)
+	if err := eachTrip(ctx, samples.shards, func(trip []sample) { all = append(all, trip...) }); err != nil {
+		return nil, err
+	}
 	scores, err := logDensities(ctx, m.links, all)
 	byRow := blanks(samples.tableRows)
 	for i, s := range all {

@@ -1,21 +1,37 @@
 package roads
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
+	"github.com/habitcast/habitcast/internal/progress"
 	"github.com/habitcast/habitcast/internal/shard"
+	"github.com/habitcast/habitcast/internal/wire"
 	"github.com/habitcast/habitcast/roads/network"
 )
 
-// A fit reads its samples only through the passes here and in counts.go.
+// These passes do the work that grows with the samples or the network. The rest of a fit is on a
+// bounded number of held-out trips.
+func init() {
+	shard.Register(surveyPass{})
+	shard.Register(foldPass{})
+	shard.Register(countPass{})
+	shard.Register(tabulatePass{})
+	shard.Register(sortPass{})
+	shard.Register(spatialPass{})
+	wire.Register(&pooled{})
+	wire.Register(&dissertation{})
+}
+
+// eachShard visits the shards in order, in this process.
+func eachShard[S any](ctx context.Context, shards shard.Set[S], visit func(S)) error {
+	return shard.Fold(ctx, shards, shard.Func[S, S](func(_ context.Context, part S) (S, error) { return part, nil }), visit)
+}
 
 // fold names the validation trips: those whose number leaves the remainder Index when divided by
-// Every. The zero value names none.
+// Every.
 type fold struct{ Index, Every int }
 
-func (f fold) holds(trip int) bool { return f.Every > 0 && trip%f.Every == f.Index }
+func (f fold) holds(trip int) bool { return trip%f.Every == f.Index }
 
 // validationFold is for the estimators that are too costly to fit more than twice.
 var validationFold = fold{4, 5}
@@ -32,21 +48,26 @@ func foldsFor(trips int) (folds []fold) {
 	return folds
 }
 
-// heldOutPass returns the trips of a fold.
-type heldOutPass struct{ Fold fold }
-
-func (p heldOutPass) Run(_ context.Context, part tripShard) (trips [][]sample, _ error) {
-	for i, trip := range part.Trips {
-		if p.Fold.holds(part.First + i) {
-			trips = append(trips, trip)
-		}
-	}
-	return trips, nil
+// foldPass keeps the trips of a fold, or with Others the rest, and numbers them anew.
+type foldPass struct {
+	Fold   fold
+	Others bool
 }
 
-func (s *Samples) heldOut(ctx context.Context, f fold) (trips [][]sample, err error) {
-	err = shard.Fold(ctx, s.shards, heldOutPass{f}, func(part [][]sample) { trips = append(trips, part...) })
-	return trips, err
+func (p foldPass) Run(_ context.Context, part tripShard) (kept tripShard, _ error) {
+	if kept.First = (part.First + p.Fold.Every - 1 - p.Fold.Index) / p.Fold.Every; p.Others {
+		kept.First = part.First - kept.First
+	}
+	for i, trip := range part.Trips {
+		if p.Fold.holds(part.First+i) != p.Others {
+			kept.Trips = append(kept.Trips, trip)
+		}
+	}
+	return kept, nil
+}
+
+func (s *Samples) heldOut(ctx context.Context, f fold) (shard.Set[tripShard], error) {
+	return shard.Keep(ctx, s.shards, foldPass{Fold: f})
 }
 
 // The survey's histogram of log paces.
@@ -64,14 +85,14 @@ func surveyCell(logPace float32) int {
 type surveyPass struct{ WantTurns bool }
 
 type surveyPart struct {
-	Paces []int
+	Paces []int32
 	Slots [slots]int
 	Links []network.Link
-	Turns [][]network.Link
+	Turns [][2]network.Link
 }
 
 func (p surveyPass) Run(_ context.Context, part tripShard) (surveyPart, error) {
-	result := surveyPart{Paces: make([]int, surveyCells)}
+	result := surveyPart{Paces: make([]int32, surveyCells), Links: make([]network.Link, 0, part.rows())}
 	turns := map[[2]network.Link]bool{}
 	for _, trip := range part.Trips {
 		for i, s := range trip {
@@ -82,7 +103,7 @@ func (p surveyPass) Run(_ context.Context, part tripShard) (surveyPart, error) {
 				continue
 			}
 			if turn := [2]network.Link{trip[i-1].Link, s.Link}; !turns[turn] {
-				turns[turn], result.Turns = true, append(result.Turns, turn[:])
+				turns[turn], result.Turns = true, append(result.Turns, turn)
 			}
 		}
 	}
@@ -101,9 +122,11 @@ type survey struct {
 func (s *Samples) survey(ctx context.Context) (*survey, error) {
 	total := &survey{paces: make([]int, surveyCells), perLink: make([]int32, s.net.Links())}
 	var turns [][]network.Link
+	known := map[[2]network.Link]bool{}
+	task := progress.Start(ctx, "surveying samples", s.rows)
 	err := shard.Fold(ctx, s.shards, surveyPass{!s.net.HasNodes()}, func(part surveyPart) {
 		for cell, count := range part.Paces {
-			total.paces[cell] += count
+			total.paces[cell] += int(count)
 		}
 		for slot, count := range part.Slots {
 			total.slots[slot] += count
@@ -111,98 +134,15 @@ func (s *Samples) survey(ctx context.Context) (*survey, error) {
 		for _, link := range part.Links {
 			total.perLink[link]++
 		}
-		turns = append(turns, part.Turns...)
+		for _, turn := range part.Turns {
+			if !known[turn] {
+				known[turn], turns = true, append(turns, turn[:])
+			}
+		}
+		task.Advance(len(part.Links))
 	})
 	if err == nil {
 		total.net, err = s.net.WithTrips(turns)
 	}
 	return total, err
-}
-
-// observation is what the hourly estimators use of a sample.
-type observation struct {
-	Link          network.Link
-	LogPace, When float32
-	// Held marks the samples of validation trips.
-	Held bool
-}
-
-// bySlotPass sorts the samples into slots, or with AllDay into slot 0.
-type bySlotPass struct {
-	Fold   fold
-	AllDay bool
-}
-
-func (p bySlotPass) Run(_ context.Context, part tripShard) (groups [slots][]observation, _ error) {
-	for i, trip := range part.Trips {
-		for _, s := range trip {
-			slot := s.when().slot()
-			if p.AllDay {
-				slot = 0
-			}
-			groups[slot] = append(groups[slot], observation{s.Link, s.LogPace, s.When, p.Fold.holds(part.First + i)})
-		}
-	}
-	return groups, nil
-}
-
-// bySlot returns the observations of each slot in the order of their links, with a fifth held.
-func (s *Samples) bySlot(ctx context.Context, allDay bool) ([][]observation, error) {
-	groups := make([][]observation, slots)
-	err := shard.Fold(ctx, s.shards, bySlotPass{validationFold, allDay}, func(part [slots][]observation) {
-		for slot := range groups {
-			groups[slot] = append(groups[slot], part[slot]...)
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	return groups, shard.Each(ctx, shard.Slice[[]observation](groups), func(group []observation) error {
-		sortByLink(group)
-		return nil
-	})
-}
-
-func sortByLink(group []observation) {
-	slices.SortFunc(group, func(a, b observation) int {
-		if a.Link != b.Link {
-			return cmp.Compare(a.Link, b.Link)
-		}
-		return cmp.Or(cmp.Compare(a.LogPace, b.LogPace), cmp.Compare(a.When, b.When))
-	})
-}
-
-func splitHeld(group []observation) (training, held []observation) {
-	for _, o := range group {
-		if o.Held {
-			held = append(held, o)
-		} else {
-			training = append(training, o)
-		}
-	}
-	return training, held
-}
-
-// linkRuns cuts observations that are sorted by link into those of each link.
-func linkRuns(group []observation) (runs [][]observation) {
-	for from := 0; from < len(group); {
-		to := from + 1
-		for to < len(group) && group[to].Link == group[from].Link {
-			to++
-		}
-		runs, from = append(runs, group[from:to]), to
-	}
-	return runs
-}
-
-// thinned returns at most so many evenly spaced values.
-func thinned[T any](values []T, most int) []T {
-	if len(values) <= most {
-		return values
-	}
-	kept := make([]T, most)
-	for i := range kept {
-		kept[i] = values[i*len(values)/most]
-	}
-	return kept
 }

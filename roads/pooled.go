@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/habitcast/habitcast/internal/vec"
+	"github.com/habitcast/habitcast/roads/internal/lazy"
 	"github.com/habitcast/habitcast/roads/network"
 )
 
@@ -48,9 +49,10 @@ type pooled struct {
 	// Gate has a row of coefficients for each expert, and a column for each cue.
 	Gate []float64
 
-	net     *network.Network
-	shared  *sharedBases
-	samples []float64 // of each owner
+	net        *network.Network
+	shared     *sharedBases
+	samples    []float64 // of each owner
+	projection lazy.Value[*projection]
 }
 
 func (p *pooled) attach(net *network.Network) {
@@ -79,9 +81,10 @@ func (p *pooled) newReader() reader { return &pooledReader{pooled: p} }
 
 type pooledReader struct {
 	*pooled
-	link           network.Link
-	own, near, far profile
-	ties, further  []tie
+	link          network.Link
+	own, near     profile
+	far           [bins]float64
+	ties, further []tie
 
 	// The evidence at one slot. Histograms sum to their totals.
 	histograms [sources][bins]float64
@@ -94,34 +97,35 @@ type pooledReader struct {
 	cached  uint64
 	partial [components]float64
 	blend   [components]float64
+
+	week weekWork
 }
 
 func (r *pooledReader) load(link network.Link) {
 	r.link, r.cached = link, 0
 	r.own.reset()
 	r.near.reset()
-	r.far.reset()
-	r.own.add(&r.Counts, int(link), 1)
+	r.far = [bins]float64{}
+	if r.samples[link] > 0 {
+		r.own.add(&r.Counts, int(link), 1)
+	}
 	r.ties = appendAdjacent(r.ties[:0], r.net, link)
 	for _, t := range r.ties {
-		r.addNeighbour(&r.near, t)
+		if r.samples[t.link] > 0 {
+			r.near.add(&r.Counts, int(t.link), r.worth(t))
+		}
 		r.further = appendAdjacent(r.further[:0], r.net, t.link)
 		for _, next := range r.further {
-			if next.link != link {
-				r.addNeighbour(&r.far, tie{next.link, t.weight * next.weight})
+			if next.link != link && r.samples[next.link] > 0 {
+				r.Counts.addAllDay(&r.far, int(next.link), r.worth(tie{next.link, t.weight * next.weight}))
 			}
 		}
 	}
 	r.setLinkCues()
 }
 
-// addNeighbour lets a neighbour count by the root of its samples, or a main road would drown out
-// all side streets.
-func (r *pooledReader) addNeighbour(to *profile, t tie) {
-	if total := r.samples[t.link]; total > 0 {
-		to.add(&r.Counts, int(t.link), t.weight*t.weight/math.Sqrt(total))
-	}
-}
+// worth lets a neighbour count by the root of its samples, or a main road would drown out all side streets.
+func (p *pooled) worth(t tie) float64 { return t.weight * t.weight / math.Sqrt(p.samples[t.link]) }
 
 // gather sets the evidence for a slot and a class.
 func (r *pooledReader) gather(slot, class int) {
@@ -131,7 +135,7 @@ func (r *pooledReader) gather(slot, class int) {
 	r.around(nearHour, &r.near, &hourKernel()[slot])
 	vec.Mul(r.histograms[ownAllDay][:], r.own.allDay[:], tilt)
 	vec.Mul(r.histograms[nearAllDay][:], r.near.allDay[:], tilt)
-	vec.Mul(r.histograms[farAllDay][:], r.far.allDay[:], tilt)
+	vec.Mul(r.histograms[farAllDay][:], r.far[:], tilt)
 	vec.Mul(r.histograms[ownClass][:], r.Classes[class*bins:][:bins], tilt)
 	for source := range sources {
 		r.totals[source] = vec.Sum(r.histograms[source][:])

@@ -1,64 +1,90 @@
 package roads
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/habitcast/habitcast/internal/progress"
+	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/internal/vec"
 	"github.com/habitcast/habitcast/roads/network"
 )
 
-// fitPooled fits the gate on each fold's samples as the other trips predict them, so that it learns
-// how far thin evidence can be trusted.
-func fitPooled(ctx context.Context, samples *Samples, seen *survey) (*pooled, []rehearsal, Convergence, error) {
-	const mostLessons = 60_000
-	edges, folds := binEdges(seen.paces), foldsFor(samples.trips)
-	task := progress.Start(ctx, "counting samples", len(folds)+1)
-	var rehearsals []rehearsal
-	var lessons []lesson
-	for _, f := range folds {
-		without, err := countPooled(ctx, samples, seen.net, edges, f)
-		if err != nil {
-			return nil, nil, Convergence{}, err
-		}
-		trips, err := samples.heldOut(ctx, f)
-		if err != nil {
-			return nil, nil, Convergence{}, err
-		}
-		held := thinned(slices.Concat(trips...), mostLessons/len(folds))
-		learnt := make([]lesson, len(held))
-		if err := eachSample(ctx, without, held, func(r reader, i int) { learnt[i] = r.(*pooledReader).lesson(held[i]) }); err != nil {
-			return nil, nil, Convergence{}, err
-		}
-		rehearsals, lessons = append(rehearsals, rehearsal{without, trips}), append(lessons, learnt...)
-		task.Advance(1)
-	}
-	all, err := countPooled(ctx, samples, seen.net, edges, fold{})
-	if err != nil {
-		return nil, nil, Convergence{}, err
-	}
-	progress.Start(ctx, "weighing the evidence", 0)
-	var ending Convergence
-	all.Gate, ending, err = fitGate(ctx, lessons)
-	for _, r := range rehearsals {
-		r.estimator.(*pooled).Gate = all.Gate
-	}
-	return all, rehearsals, ending, err
+// pooledFit is the work of fitting the default estimator.
+type pooledFit struct {
+	all     *pooled
+	counter countPass
+	// folds are the trips that are left out in turn.
+	folds []shard.Set[tripShard]
 }
 
-// countPooled returns the estimator of the trips outside a fold, but for its gate.
-func countPooled(ctx context.Context, samples *Samples, net *network.Network, edges []float64, without fold) (*pooled, error) {
-	counted, err := samples.count(ctx, edges, without)
+// fitPooled fits the gate on each fold's samples as the other trips predict them, so that it learns
+// how far thin evidence can be trusted.
+func fitPooled(ctx context.Context, samples *Samples, seen *survey) (f pooledFit, ending Convergence, err error) {
+	const mostLessons = 60_000
+	f.counter = countPass{binEdges(seen.paces), seen.net.Links()}
+	counted, err := f.counter.count(ctx, samples.shards, progress.Start(ctx, "counting samples", samples.rows))
 	if err != nil {
+		return f, ending, err
+	}
+	f.all = newPooled(seen.net, f.counter.Edges, counted)
+	folds := foldsFor(samples.trips)
+	task := progress.Start(ctx, "weighing the evidence", len(folds)+1)
+	lessons := make([]lesson, 0, min(mostLessons, samples.rows))
+	for _, fold := range folds {
+		trips, err := samples.heldOut(ctx, fold)
+		if err == nil {
+			f.folds = append(f.folds, trips)
+			lessons, err = f.appendLessons(ctx, lessons, trips, mostLessons/len(folds))
+		}
+		if err != nil {
+			return f, ending, err
+		}
+		task.Advance(1)
+	}
+	f.all.Gate, ending, err = fitGate(ctx, lessons)
+	return f, ending, err
+}
+
+// appendLessons appends those of at most so many evenly spaced samples of the trips.
+func (f *pooledFit) appendLessons(ctx context.Context, lessons []lesson, trips shard.Set[tripShard], most int) ([]lesson, error) {
+	var held []sample
+	rows, row := 0, 0
+	countErr := eachShard(ctx, trips, func(part tripShard) { rows += part.rows() })
+	pickErr := eachTrip(ctx, trips, func(trip []sample) {
+		for _, s := range trip {
+			if row++; len(held)*rows/most < row {
+				held = append(held, s)
+			}
+		}
+	})
+	without, err := f.without(ctx, trips)
+	if err := cmp.Or(countErr, pickErr, err); err != nil {
 		return nil, err
 	}
+	learnt := lessons[len(lessons):][:len(held)]
+	return lessons[:len(lessons)+len(held)], eachSample(ctx, without, held, func(r reader, i int) { learnt[i] = r.(*pooledReader).lesson(held[i]) })
+}
+
+// without returns the estimator that has not seen some trips. It is as large as the model, so it is
+// made again when it is needed again.
+func (f *pooledFit) without(ctx context.Context, trips shard.Set[tripShard]) (estimator, error) {
+	counted, err := f.counter.without(ctx, f.all.Counts, trips)
+	p := newPooled(f.all.net, f.all.Edges, counted)
+	p.Gate = f.all.Gate
+	return p, err
+}
+
+// newPooled returns the estimator of some counts, but for its gate.
+func newPooled(net *network.Network, edges []float64, counted counts) *pooled {
 	p := &pooled{Edges: edges, Counts: counted}
 	p.attach(net)
 	p.findClasses()
 	p.findTilts()
-	return p, nil
+	return p
 }
 
 // findClasses shrinks each class's histogram toward that of the whole network.
@@ -68,7 +94,7 @@ func (p *pooled) findClasses() {
 	everywhere := slices.Repeat([]float64{0.1 / bins}, bins)
 	for owner := range p.net.Links() + lengthClasses {
 		cells, counts := p.Counts.of(owner)
-		if len(cells) == 0 {
+		if p.samples[owner] == 0 {
 			continue
 		}
 		class, weight := linkClasses+owner-p.net.Links(), 1.0
@@ -104,11 +130,10 @@ func (p *pooled) findTilts() {
 		}
 		own.reset()
 		own.add(&p.Counts, link, 1)
-		for slot := range slots {
-			if own.used>>slot&1 != 0 {
-				vec.Axpy(observed[slot][:], 1, own.bySlot[slot][:])
-				vec.Axpy(expected[slot][:], vec.Sum(own.bySlot[slot][:])/total, own.allDay[:])
-			}
+		for used := own.used; used != 0; used &= used - 1 {
+			slot := bits.TrailingZeros64(used)
+			vec.Axpy(observed[slot][:], 1, own.bySlot[slot][:])
+			vec.Axpy(expected[slot][:], vec.Sum(own.bySlot[slot][:])/total, own.allDay[:])
 		}
 	}
 	const noTiltWorth = 30 // in samples

@@ -10,13 +10,13 @@ import (
 )
 
 const (
-	// MaxSeconds is the longest time on one link that counts as driving.
-	MaxSeconds = 24 * secondsPerHour
+	// maxSeconds is the longest time on one link that counts as driving.
+	maxSeconds = 24 * secondsPerHour
 	// leastMetres stands for shorter stretches, whose pace would have no bound.
 	leastMetres = 1
 	// wholeShare is how much of a link a drive must cover to speak for the link.
 	wholeShare = 0.5
-	shardRows  = 1 << 16
+	shardRows  = 1 << 15
 )
 
 // sample is one drive over a link.
@@ -46,9 +46,9 @@ type Samples struct {
 	Notes []string
 
 	net         *network.Network
-	shards      shard.Slice[tripShard]
+	shards      shard.Set[tripShard]
 	trips, rows int
-	// tableRows counts the rows that were left out too.
+	// tableRows counts the rows that were left out too. It is 0 unless they all came in one table.
 	tableRows   int
 	first, last time.Time
 }
@@ -68,53 +68,11 @@ func SampleSchema() table.Schema {
 // NewSamples takes a table with the columns of [SampleSchema], whose rows may be in any order. Hours
 // and weekends follow the location of its time column.
 func NewSamples(ctx context.Context, net *network.Network, rows *table.Table) (*Samples, error) {
-	columns, err := tripColumnsOf(net, rows, "seconds")
-	if err != nil {
+	b := newSamplesBuilder(ctx, net)
+	if err := b.add(ctx, rows); err != nil {
 		return nil, err
 	}
-	byTrip, notes := columns.usableRows()
-	if len(byTrip) == 0 {
-		problem := "there are no samples"
-		if len(notes) > 0 {
-			problem = "no row can be used: " + notes[0]
-		}
-		return nil, &table.Error{File: rows.Source, Problem: problem, Mend: "give the table that roads match wrote for this network"}
-	}
-	trips := make([][]sample, len(byTrip))
-	err = shard.Each(ctx, shard.Ranges(len(trips), 256), func(part shard.Range) error {
-		for i := part.From; i < part.To; i++ {
-			trips[i] = columns.trip(byTrip[i])
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	first, last := byTrip[0][0], byTrip[0][0]
-	for _, trip := range byTrip {
-		if times := columns.time.Times; times[trip[0]] < times[first] {
-			first = trip[0]
-		}
-		if times, end := columns.time.Times, trip[len(trip)-1]; times[end] > times[last] {
-			last = end
-		}
-	}
-	samples := Samples{Notes: notes, net: net, tableRows: rows.Len(), first: columns.timeAt(first), last: columns.timeAt(last)}
-	return samples.with(trips), nil
-}
-
-// with returns samples of the same origin that hold the given trips.
-func (s Samples) with(trips [][]sample) *Samples {
-	s.shards, s.trips, s.rows = nil, len(trips), 0
-	for first := 0; first < len(trips); {
-		end, rows := first, 0
-		for ; end < len(trips) && rows < shardRows; end++ {
-			rows += len(trips[end])
-		}
-		s.shards, s.rows = append(s.shards, tripShard{first, trips[first:end]}), s.rows+rows
-		first = end
-	}
-	return &s
+	return b.finish(rows.Source)
 }
 
 // Len returns the number of samples.
@@ -125,20 +83,35 @@ func (s *Samples) Trips() int { return s.trips }
 
 // Split holds out every fifth trip, in the order of the trips' ids.
 func (s *Samples) Split() (training, heldOut *Samples) {
-	var parts [2][][]sample
-	for i, trip := range s.allTrips() {
-		if part := &parts[0]; i%5 < 4 {
-			*part = append(*part, trip)
-		} else {
-			parts[1] = append(parts[1], trip)
-		}
-	}
-	return s.with(parts[0]), s.with(parts[1])
+	return s.part(foldPass{validationFold, true}), s.part(foldPass{validationFold, false})
 }
 
-func (s *Samples) allTrips() (trips [][]sample) {
-	for _, part := range s.shards {
-		trips = append(trips, part.Trips...)
+func (s Samples) part(pass foldPass) *Samples {
+	s.shards, s.trips, s.rows = shard.Map(s.shards, pass), 0, 0
+	for index := range s.shards.Len() {
+		part, _ := s.shards.Load(index) // The first pass reports a shard that cannot be read.
+		s.trips, s.rows = s.trips+len(part.Trips), s.rows+part.rows()
 	}
-	return trips
+	return &s
+}
+
+func (t tripShard) rows() (rows int) {
+	for _, trip := range t.Trips {
+		rows += len(trip)
+	}
+	return rows
+}
+
+// eachTrip visits the trips in order, in this process.
+func eachTrip(ctx context.Context, shards shard.Set[tripShard], visit func(trip []sample)) error {
+	return eachShard(ctx, shards, func(part tripShard) {
+		for _, trip := range part.Trips {
+			visit(trip)
+		}
+	})
+}
+
+func (s *Samples) allTrips(ctx context.Context) (trips [][]sample, _ error) {
+	err := eachTrip(ctx, s.shards, func(trip []sample) { trips = append(trips, trip) })
+	return trips, err
 }

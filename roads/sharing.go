@@ -40,15 +40,17 @@ func echoesOf(net *network.Network, times *timetable, trip []sample) []echo {
 // echoTotals adds up echoes by link, by class and overall.
 type echoTotals struct {
 	net     *network.Network
-	links   map[network.Link]echo
+	links   []echo
 	classes [linkClasses]echo
 	all     echo
 }
 
-func (t *echoTotals) add(trip []sample, echoes []echo) {
-	for i, s := range trip {
-		class := &t.classes[classOf(t.net, s.Link)]
-		t.links[s.Link], *class, t.all = t.links[s.Link].plus(echoes[i], 1), class.plus(echoes[i], 1), t.all.plus(echoes[i], 1)
+func (t *echoTotals) add(trips []rehearsedTrip) {
+	for _, trip := range trips {
+		for _, l := range trip.links {
+			class, e := &t.classes[classOf(t.net, l.link)], l.echo()
+			t.links[l.link], *class, t.all = t.links[l.link].plus(e, 1), class.plus(e, 1), t.all.plus(e, 1)
+		}
 	}
 }
 

@@ -48,14 +48,8 @@ func (s *spatial) valid(links int) bool {
 		allBelow(s.Terms, len(s.Bases)) && allBelow(s.Links[1:], links) && !slices.ContainsFunc(s.Bases, func(b base) bool { return !b.valid() })
 }
 
-// slotShard is the observations of one slot, sorted by link, with the network that they lie on.
-type slotShard struct {
-	observations []observation
-	graph        *linkGraph
-}
-
-// spatialPass fits the estimator of a slot.
-type spatialPass struct {
+// spatialSettings say how the estimator of a slot is fitted.
+type spatialSettings struct {
 	Basis     Basis
 	Objective Objective
 	Bandwidth float64 // r
@@ -66,7 +60,24 @@ type spatialPass struct {
 	Least int
 }
 
+// slotMask has a bit for each slot.
+type slotMask uint64
+
+const allSlots slotMask = 1<<slots - 1
+
+func (m slotMask) has(slot int) bool { return m>>slot&1 != 0 }
+
+// spatialPass fits the estimator of each chosen slot.
+type spatialPass struct {
+	spatialSettings
+	chosen slotMask
+	graph  *linkGraph
+}
+
 func (p spatialPass) Run(ctx context.Context, part slotShard) (spatial, error) {
+	if !p.chosen.has(part.slot) {
+		return spatial{}, nil
+	}
 	tolerance := 1e-4
 	if p.Rehearse {
 		part.observations, _ = splitHeld(part.observations)
@@ -79,7 +90,7 @@ func (p spatialPass) Run(ctx context.Context, part slotShard) (spatial, error) {
 	if err != nil {
 		return spatial{}, err
 	}
-	problem, masses := p.importanceProblem(all, part)
+	problem, masses := p.importanceProblem(all, part.observations)
 	problem.Options.Tolerance = tolerance
 	result, err := sweep.Solve(ctx, problem.Likelihoods.(mixture.Sparse), problem.Options)
 	if err != nil {
@@ -201,9 +212,9 @@ func (s *spatial) fillLogDensities(dst []float64, x float64) {
 
 // importanceProblem returns problem 4.11 or 4.12, and the mean similarity of each basis density to
 // the samples, by which its weight is divided to give λ.
-func (p spatialPass) importanceProblem(s *spatial, part slotShard) (problem mixture.Problem, masses []float64) {
+func (p spatialPass) importanceProblem(s *spatial, observations []observation) (problem mixture.Problem, masses []float64) {
 	table, masses := mixture.Sparse{Columns: len(s.Links), Starts: []int{0}}, make([]float64, len(s.Links))
-	columns := make([]int32, len(part.graph.starts))
+	columns := make([]int32, len(p.graph.starts))
 	for column, link := range s.Links[1:] {
 		columns[link] = int32(column + 1)
 	}
@@ -212,8 +223,8 @@ func (p spatialPass) importanceProblem(s *spatial, part slotShard) (problem mixt
 	if p.Basis.isMixed() {
 		fundamental = make([]float64, len(s.Bases))
 	}
-	for _, run := range linkRuns(part.observations) {
-		reached, similar = part.graph.diffuse(reached, run[0].Link, p.Spread), append(similar[:0], tie{0, 1})
+	for _, run := range linkRuns(observations) {
+		reached, similar = p.graph.diffuse(reached, run[0].Link, p.Spread), append(similar[:0], tie{0, 1})
 		for _, t := range reached {
 			if column := columns[t.link]; column > 0 {
 				similar = append(similar, tie{network.Link(column), t.weight})

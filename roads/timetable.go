@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/habitcast/habitcast/internal/progress"
+	"github.com/habitcast/habitcast/internal/shard"
+	"github.com/habitcast/habitcast/internal/vec"
 	"github.com/habitcast/habitcast/roads/network"
 )
 
@@ -23,16 +25,20 @@ func lengthen(s short) float64 {
 	return float64(math.Float32frombits(uint32(s)<<shortDropped + shortBias))
 }
 
+const leastSpreadRatio, codesPerLog = 0.01, 30
+
 // spreadRatios holds the ratio of spread to mean that each byte stands for: 0.01 to about 50, in steps of 3.4%.
 var spreadRatios = func() (ratios [256]float64) {
 	for code := range ratios {
-		ratios[code] = 0.01 * math.Exp(float64(code)/30)
+		ratios[code] = leastSpreadRatio * math.Exp(float64(code)/codesPerLog)
 	}
 	return ratios
 }()
 
-func spreadCode(ratio float64) byte {
-	return byte(min(max(math.Round(30*math.Log(ratio/0.01)), 0), 255))
+var leastLogRatio = math.Log(leastSpreadRatio)
+
+func spreadCode(logRatio float64) byte {
+	return byte(min(codesPerLog*(logRatio-leastLogRatio)+0.5, 255))
 }
 
 // timetable holds what trips and searches need of each link at each slot: the mean pace, and a
@@ -64,21 +70,49 @@ func newTimetable(ctx context.Context, e estimator, marked []bool) (*timetable, 
 		t.Rows[link], links = uint32(len(links)), append(links, link)
 	}
 	t.Means, t.Spreads = make([]short, slots*len(links)), make([]byte, slots*len(links))
-	const batch = 1 << 14
-	task := progress.Start(ctx, "tabulating links", len(links))
-	for first := 0; first < len(links); first += batch {
-		some := links[first:min(first+batch, len(links))]
-		err := eachLink(ctx, e, some, func(r reader, i int) {
-			for slot := range slots {
-				mean, meanLog := r.at(middleOf(slot), network.MaxLength).paceMeans()
-				ratio, cell := mean*math.Exp(-meanLog), slot*len(links)+first+i
-				t.Means[cell], t.Spreads[cell] = shorten(mean), spreadCode(math.Sqrt(max(ratio*ratio-1, 0)))
-			}
-		})
-		if err != nil {
+	builder := shard.NewBuilder[[]network.Link](ctx)
+	for batch := range slices.Chunk(links, 2048) {
+		if err := builder.Add(batch); err != nil {
 			return nil, err
 		}
-		task.Advance(len(some))
+	}
+	batches, err := builder.Set()
+	if err != nil {
+		return nil, err
+	}
+	task, first := progress.Start(ctx, "tabulating links", len(links)), 0
+	return t, shard.Fold(ctx, batches, tabulatePass{e}, func(part timetable) {
+		rows := len(part.Means) / slots
+		for slot := range slots {
+			copy(t.Means[slot*len(links)+first:], part.Means[slot*rows:][:rows])
+			copy(t.Spreads[slot*len(links)+first:], part.Spreads[slot*rows:][:rows])
+		}
+		first += rows
+		task.Advance(rows)
+	})
+}
+
+// tabulatePass gives the means and spreads of a timetable with a row for each link of its shard.
+type tabulatePass struct{ estimator estimator }
+
+func (p tabulatePass) Run(_ context.Context, links []network.Link) (timetable, error) {
+	t, r := timetable{Means: make([]short, slots*len(links)), Spreads: make([]byte, slots*len(links))}, p.estimator.newReader()
+	var means [slots]paceMeans
+	var ratios [slots]float64
+	for row, link := range links {
+		r.load(link)
+		r.means(&means)
+		for slot, m := range means {
+			ratios[slot] = -2 * m.meanLog
+		}
+		vec.Exp(ratios[:], ratios[:])
+		for slot, m := range means {
+			ratios[slot] = max(m.mean*m.mean*ratios[slot]-1, leastSpreadRatio*leastSpreadRatio)
+		}
+		vec.Log(ratios[:], ratios[:])
+		for slot, m := range means {
+			t.Means[slot*len(links)+row], t.Spreads[slot*len(links)+row] = shorten(m.mean), spreadCode(ratios[slot]/2)
+		}
 	}
 	return t, nil
 }
@@ -130,7 +164,8 @@ type routeSums struct {
 
 func (s *routeSums) clock() weekTime { return s.start + weekTime(s.mean+s.dwell) }
 
-func (s *routeSums) add(net *network.Network, t *timetable, link network.Link, metres, sharing float64) {
+// add returns the link's spread in seconds.
+func (s *routeSums) add(net *network.Network, t *timetable, link network.Link, metres, sharing float64) float64 {
 	free, now := metres*3.6/net.Speed(link), s.clock()
 	meanPace, spreadPace := t.pace(link, now)
 	mean, spread, fade := free*meanPace, free*spreadPace, math.Exp(-metres/(2*sharingMetres))
@@ -145,4 +180,5 @@ func (s *routeSums) add(net *network.Network, t *timetable, link network.Link, m
 	s.spread, s.ownSquares = s.spread+spread, s.ownSquares+spread*spread
 	s.nearSquares += 2 * spread * s.behind * fade
 	s.behind = (s.behind*fade + spread) * fade
+	return spread
 }

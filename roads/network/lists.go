@@ -58,18 +58,22 @@ type idIndex struct {
 	ids   []string
 	seed  maphash.Seed
 	slots []Link // the link plus one, or 0 if free
+	// repeated is about the first id that two links have.
+	repeated error
 }
 
-func newIDIndex(ids []string) (idIndex, error) {
-	index := idIndex{ids, maphash.MakeSeed(), make([]Link, 2<<bits.Len(uint(len(ids))))}
+func (n *Network) indexIDs() *idIndex {
+	ids := n.spec.IDs
+	index := &idIndex{ids: ids, seed: maphash.MakeSeed(), slots: make([]Link, 2<<bits.Len(uint(len(ids))))}
 	for i, id := range ids {
 		slot := index.slot(id)
 		if *slot != 0 {
-			return index, &LinkError{Link(i), id, "link", "is the id of an earlier link too", "give each direction of each link its own id"}
+			index.repeated = &LinkError{Link(i), id, "link", "is the id of an earlier link too", "give each direction of each link its own id"}
+			break
 		}
 		*slot = Link(i) + 1
 	}
-	return index, nil
+	return index
 }
 
 // slot returns the slot that holds the id, or the free one where it belongs.

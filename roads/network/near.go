@@ -18,7 +18,7 @@ func (n *Network) AppendNear(places []Place, point Point, radius float64) []Plac
 	if !n.HasCoordinates() || !point.Valid() {
 		return places
 	}
-	index := n.index()
+	index := n.index.Get(n.buildIndex)
 	view := plane{point.Lon * unitsPerDegree, point.Lat * unitsPerDegree, metresPerLon(point.Lat) / unitsPerDegree}
 	var buffer [128]int32
 	for _, segment := range index.appendSegments(buffer[:0], view.around(radius)) {

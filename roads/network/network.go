@@ -10,7 +10,8 @@ package network
 
 import (
 	"math"
-	"sync"
+
+	"github.com/habitcast/habitcast/roads/internal/lazy"
 )
 
 // Link is the position of a link in the network's [Spec], from 0.
@@ -36,7 +37,7 @@ const DefaultSpeed = 50
 // Network is safe for concurrent use.
 type Network struct {
 	spec Spec
-	ids  idIndex
+	ids  lazy.Value[*idIndex]
 
 	roadLinks   lists[Link]
 	roadLengths []float64
@@ -47,9 +48,9 @@ type Network struct {
 	next     lists[State]
 	copied   []Road // the road of each state past the last road
 	copies   map[Road][]State
-	previous func() lists[State]
+	previous lazy.Value[lists[State]]
 
-	index func() *spatialIndex
+	index lazy.Value[*spatialIndex]
 }
 
 // New checks the spec and builds its network, which keeps the spec's slices.
@@ -57,17 +58,14 @@ func New(spec Spec) (*Network, error) {
 	if err := spec.check(); err != nil {
 		return nil, err
 	}
-	ids, err := newIDIndex(spec.IDs)
-	if err != nil {
+	n := &Network{spec: spec}
+	if err := n.ids.Get(n.indexIDs).repeated; err != nil {
 		return nil, err
 	}
-	n := &Network{spec: spec, ids: ids}
 	n.mergeLinks()
 	if err := n.findTurns(); err != nil {
 		return nil, err
 	}
-	n.previous = sync.OnceValue(n.next.transposed)
-	n.index = sync.OnceValue(n.buildIndex)
 	return n, nil
 }
 
@@ -92,7 +90,7 @@ func (n *Network) ID(link Link) string { return n.spec.IDs[link] }
 
 // Find returns the link with that id.
 func (n *Network) Find(id string) (Link, bool) {
-	link := *n.ids.slot(id) - 1
+	link := *n.ids.Get(n.indexIDs).slot(id) - 1
 	return link, link >= 0
 }
 

@@ -27,7 +27,7 @@ func (n *Network) Next(state State) []State { return n.next.at(int(state)) }
 
 // Previous returns the states that one may follow.
 func (n *Network) Previous(state State) []State {
-	previous := n.previous()
+	previous := n.previous.Get(n.next.transposed)
 	return previous.at(int(state))
 }
 
