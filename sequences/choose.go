@@ -95,7 +95,7 @@ func (f *fitter) choose(ctx context.Context, kind Kind, options Options) (settin
 	if err != nil {
 		return current, err
 	}
-	task := progress.Start(ctx, fmt.Sprintf("Choosing the %v model", kind), len(ladder))
+	task := progress.Start(ctx, fmt.Sprintf("choosing the %v model", kind), len(ladder))
 	ctx = progress.With(ctx, nil)
 	var choice holdout.Choice[setting]
 	for i, components := range ladder {

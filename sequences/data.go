@@ -8,105 +8,157 @@
 package sequences
 
 import (
-	"fmt"
+	"context"
+	"iter"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
-	"golang.org/x/text/unicode/norm"
-
+	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/sequences/internal/chains"
-	"github.com/habitcast/habitcast/table"
 )
 
 // MaxSymbols bounds the number of kinds of event.
 const MaxSymbols = 65_000
 
 // Data is a sequence of events for each user. It does not change once made.
+//
+// Data that was read under a context of package spill may be on disk. Its users can then be looked
+// up only as long as its work files last.
 type Data struct {
 	// Notes say what the reader skipped or assumed.
 	Notes []string
 
-	symbols []string // sorted
-	// users is nil if users go by their number.
-	users     []string
-	sequences []chains.Sequence
-	// rows has the row of the table for each event and break, user after user. It is nil without a table.
-	rows []int32
-	gap  time.Duration
+	// The shards number symbols as names does. Models number them as symbols does, which is sorted so
+	// that a fit does not depend on the order of the input.
+	names, symbols []string
+	shards         shard.Set[chains.Shard]
+	// users has the names of each shard's users, or nil if they go by their number.
+	users shard.Set[[]string]
+	// ends counts the users up to the end of each shard, and before those ahead of a part in the whole.
+	ends   []int
+	before int
+	// rows has the table's row for each event and break, user after user, if it was read in one piece.
+	rows []int32 `wire:"-"`
+	// latest is the time of the last event, if there are times.
+	latest *int64
+	gap    time.Duration
 }
 
 // New returns the data of users who are numbered from 1. An empty string is an event whose kind is
 // missing: no transition is counted into, out of or across it.
 func New(sequences [][]string) (*Data, error) {
-	var b builder
+	b := newBuilder(context.Background())
+	var events []chains.Symbol
 	for _, sequence := range sequences {
+		events = events[:0]
 		for _, name := range sequence {
-			if err := b.add([]byte(name)); err != nil {
+			symbol, err := b.number([]byte(name))
+			if err != nil {
 				return nil, err
 			}
+			events = append(events, symbol)
 		}
-		b.ends = append(b.ends, len(b.events))
+		if err := b.add(chains.Sequence{Events: events}); err != nil {
+			return nil, err
+		}
 	}
-	return b.finish(), nil
+	return b.finish()
 }
 
 // Len returns the number of users.
-func (d *Data) Len() int { return len(d.sequences) }
+func (d *Data) Len() int { return d.start(len(d.ends)) }
+
+// start returns the index of a shard's first user.
+func (d *Data) start(shard int) int {
+	if shard == 0 {
+		return 0
+	}
+	return d.ends[shard-1]
+}
+
+// locate returns a user's shard, and their place in it.
+func (d *Data) locate(index int) (shard, place int) {
+	shard, _ = slices.BinarySearch(d.ends, index+1)
+	return shard, index - d.start(shard)
+}
 
 // User returns the name of the user with the given index from 0.
 func (d *Data) User(index int) string {
-	if d.users == nil {
-		return strconv.Itoa(index + 1)
+	shard, place := d.locate(index)
+	users, err := d.users.Load(shard)
+	switch {
+	case err != nil:
+		return ""
+	case users == nil:
+		return strconv.Itoa(d.before + index + 1)
 	}
-	return d.users[index]
+	return users[place]
 }
 
 // Events returns a user's events in order, with an empty string for each whose kind is missing.
-func (d *Data) Events(index int) []string {
-	var names []string
-	for _, symbol := range d.sequences[index].Events {
+func (d *Data) Events(index int) (names []string) {
+	shard, place := d.locate(index)
+	s, err := d.shards.Load(shard)
+	if err != nil {
+		return nil
+	}
+	for _, symbol := range s.At(place).Events {
 		if symbol == chains.Missing {
 			names = append(names, "")
 		} else if symbol != chains.Break {
-			names = append(names, d.symbols[symbol])
+			names = append(names, d.names[symbol])
 		}
 	}
 	return names
 }
 
-func (d *Data) userColumn(indices []int32) table.Column {
-	names := d.users
-	if names == nil {
-		names = make([]string, d.Len())
-		for i := range names {
-			names[i] = d.User(i)
+// Parts yields all users in order, in parts that are in memory and have about so many events, or some
+// more. It lets a model be applied to data whose results would not fit in memory. Data without users
+// has one empty part.
+func (d *Data) Parts(events int) iter.Seq2[*Data, error] {
+	return func(yield func(*Data, error) bool) {
+		for next := 0; ; {
+			part, err := d.partFrom(next, events)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if next += len(part.ends); !yield(part, nil) || next == len(d.ends) {
+				return
+			}
 		}
 	}
-	return table.Coded("user", names, indices)
 }
 
-func (d *Data) allUsers() table.Column {
-	indices := make([]int32, d.Len())
-	for i := range indices {
-		indices[i] = int32(i)
+func (d *Data) partFrom(first, events int) (*Data, error) {
+	part := &Data{names: d.names, symbols: d.symbols, before: d.before + d.start(first), latest: d.latest, gap: d.gap}
+	var shards shard.Slice[chains.Shard]
+	var users shard.Slice[[]string]
+	for i := first; i < len(d.ends) && (i == first || events > 0); i++ {
+		pair, err := shard.Zip(d.shards, d.users).Load(i)
+		if err != nil {
+			return nil, err
+		}
+		s := pair.First
+		s.First, events = part.Len(), events-len(s.Events)-s.Len()
+		shards, users, part.ends = append(shards, s), append(users, pair.Second), append(part.ends, s.First+s.Len())
 	}
-	return d.userColumn(indices)
+	part.shards, part.users = shard.SetOf(shards), shard.SetOf(users)
+	return part, nil
 }
 
 // numbered returns the data with its symbols numbered as in a sorted list, and with those that the
 // list lacks as the number after its last.
 func (d *Data) numbered(symbols []string) chains.Source {
-	shards := chains.Cut(d.sequences)
-	if slices.Equal(symbols, d.symbols) {
-		return shards
+	settle := chains.Settle{Numbers: make([]chains.Symbol, len(d.names))}
+	for i, name := range d.names {
+		settle.Numbers[i] = numberOf(name, symbols)
 	}
-	numbers := make([]chains.Symbol, len(d.symbols))
-	for i, name := range d.symbols {
-		numbers[i] = numberOf(name, symbols)
+	if d.latest != nil && d.gap > 0 {
+		settle.OpenFrom = new(*d.latest - d.gap.Microseconds())
 	}
-	return chains.Renumber(shards, numbers)
+	return shard.Map(d.shards, settle)
 }
 
 func numberOf(name string, symbols []string) chains.Symbol {
@@ -114,61 +166,4 @@ func numberOf(name string, symbols []string) chains.Symbol {
 		return chains.Symbol(number)
 	}
 	return chains.Symbol(len(symbols))
-}
-
-// builder collects events, and numbers their symbols as they come.
-type builder struct {
-	numbers map[string]chains.Symbol
-	names   []string
-	events  []chains.Symbol
-	times   []int64
-	// ends has the end of each user's events.
-	ends []int
-}
-
-var errTooManySymbols = fmt.Errorf("there are more than %d kinds of event; check that events are kinds, such as page types, and not ids", MaxSymbols)
-
-func (b *builder) add(name []byte) error {
-	number, err := b.number(name)
-	b.events = append(b.events, number)
-	return err
-}
-
-func (b *builder) number(name []byte) (chains.Symbol, error) {
-	if number, known := b.numbers[string(name)]; known {
-		return number, nil
-	}
-	if b.numbers == nil {
-		b.numbers = map[string]chains.Symbol{"": chains.Missing}
-	}
-	clean := canonical(string(name))
-	number, known := b.numbers[clean]
-	if !known {
-		if len(b.names) == MaxSymbols {
-			return 0, errTooManySymbols
-		}
-		number, b.names = chains.Symbol(len(b.names)), append(b.names, clean)
-	}
-	b.numbers[string(name)], b.numbers[clean] = number, number
-	return number, nil
-}
-
-// canonical spells a kind of event as package events does.
-func canonical(name string) string { return norm.NFC.String(strings.TrimSpace(name)) }
-
-// finish sorts the symbols, so that their numbers do not depend on the order of the input.
-func (b *builder) finish() *Data {
-	d := &Data{symbols: slices.Sorted(slices.Values(b.names)), sequences: make([]chains.Sequence, len(b.ends))}
-	numbers := make([]chains.Symbol, len(b.names))
-	for i, name := range b.names {
-		numbers[i] = numberOf(name, d.symbols)
-	}
-	events, start := chains.Renumbered(b.events, numbers), 0
-	for user, end := range b.ends {
-		if d.sequences[user].Events = events[start:end:end]; b.times != nil {
-			d.sequences[user].Times = b.times[start:end:end]
-		}
-		start = end
-	}
-	return d
 }

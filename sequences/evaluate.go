@@ -95,7 +95,7 @@ func Evaluate(ctx context.Context, data *Data, options EvaluateOptions) (*Evalua
 	}
 	candidates := options.candidates()
 	sums := make([]tally, len(candidates))
-	task := progress.Start(ctx, "Comparing models", len(trials)*len(candidates))
+	task := progress.Start(ctx, "comparing models", len(trials)*len(candidates))
 	ctx = progress.With(ctx, nil)
 	for _, t := range trials {
 		f, err := newFitter(ctx, t.train, alphabet)
@@ -136,7 +136,7 @@ func (f *fitter) fitAndMeasure(ctx context.Context, options Options, test chains
 
 // plan returns the trials, and describes them in e.
 func (e *Evaluation) plan(ctx context.Context, data *Data, alphabet chains.Alphabet, options EvaluateOptions) ([]trial, error) {
-	var source chains.Source = chains.Cut(data.sequences)
+	source := data.numbered(data.symbols)
 	if options.Test != nil {
 		e.HeldOut = "a separate test set"
 		return []trial{{source, options.Test.numbered(data.symbols)}}, nil
@@ -154,7 +154,7 @@ func (e *Evaluation) plan(ctx context.Context, data *Data, alphabet chains.Alpha
 	split, count := chains.Split{Folds: cmp.Or(options.Folds, validationFolds), Salt: 1}, 1
 	switch {
 	case !options.Split.IsZero():
-		if data.Len() > 0 && data.sequences[0].Times == nil {
+		if data.latest == nil {
 			return nil, errors.New("the data has no times to split at; hold out the end of each sequence instead")
 		}
 		split.From, e.HeldOut = new(options.Split.UnixMicro()), "the events from "+options.Split.Format(time.RFC3339)+" on"

@@ -18,7 +18,7 @@ func Fit(ctx context.Context, data *Data, options Options) (*Model, error) {
 	if len(data.symbols) == 0 {
 		return nil, errors.New("there are no events to fit; give each user a sequence of them")
 	}
-	f, err := newFitter(ctx, chains.Cut(data.sequences), chains.Alphabet{Size: len(data.symbols) + 1, Memoryless: options.Memoryless})
+	f, err := newFitter(ctx, data.numbered(data.symbols), chains.Alphabet{Size: len(data.symbols) + 1, Memoryless: options.Memoryless})
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,6 @@ type fitter struct {
 }
 
 func newFitter(ctx context.Context, source chains.Source, alphabet chains.Alphabet) (*fitter, error) {
-	progress.Start(ctx, "Counting transitions", 0)
 	all, err := chains.Prepare(ctx, source, alphabet)
 	return &fitter{source: source, all: all}, err
 }
@@ -73,11 +72,11 @@ func (f *fitter) fitBlend(ctx context.Context, options Options) (*predictor, err
 	var trials []blend.Trial
 	split := splitFor(f.all.Totals, max(validationFolds, f.all.Transitions/heldOutTransitions))
 	for ; split.Fold < split.Folds && len(trials) < heldOutTransitions/2; split.Fold++ {
-		more, err := f.tryExperts(ctx, split, mixtures)
-		if err != nil {
+		var err error
+		if trials, err = f.tryExperts(ctx, trials, split, &mixtures); err != nil {
 			return nil, err
 		}
-		if trials = append(trials, more...); split.Late {
+		if split.Late {
 			break
 		}
 	}
@@ -85,13 +84,13 @@ func (f *fitter) fitBlend(ctx context.Context, options Options) (*predictor, err
 	if err != nil {
 		return nil, err
 	}
-	parts, err := fitExperts(ctx, f.source, f.all, mixtures)
+	parts, err := fitExperts(ctx, f.source, f.all, &mixtures)
 	return blended(&blend.Model{Parts: parts, Gate: gate}), err
 }
 
-func (f *fitter) tryExperts(ctx context.Context, split chains.Split, mixtures [2]setting) ([]blend.Trial, error) {
-	progress.Start(ctx, fmt.Sprintf("Trying the experts on held-out users, fold %d", split.Fold+1), 0)
-	ctx = progress.With(ctx, nil)
+// tryExperts appends the trials of one fold. It leaves the mixtures fitted to the other folds, from
+// where a fit to all the data has little left to do.
+func (f *fitter) tryExperts(ctx context.Context, trials []blend.Trial, split chains.Split, mixtures *[2]setting) ([]blend.Trial, error) {
 	training, err := chains.Prepare(ctx, split.Train(f.source), f.all.Global.Alphabet)
 	if err != nil {
 		return nil, err
@@ -105,22 +104,22 @@ func (f *fitter) tryExperts(ctx context.Context, split chains.Split, mixtures [2
 	if err != nil {
 		return nil, err
 	}
+	progress.Start(ctx, "trying the experts on held-out users", 0)
 	heldOut, err := chains.Gather(ctx, split.Test(f.source))
 	if err != nil {
 		return nil, err
 	}
-	return parts.Try(ctx, heldOut)
+	return parts.Try(ctx, trials, heldOut)
 }
 
-func fitExperts(ctx context.Context, source chains.Source, training *chains.Training, mixtures [2]setting) (parts blend.Parts, err error) {
+func fitExperts(ctx context.Context, source chains.Source, training *chains.Training, mixtures *[2]setting) (parts blend.Parts, err error) {
 	for i := range mixtures {
 		if mixtures[i], err = mixtures[i].fitTo(ctx, training); err != nil {
 			return parts, err
 		}
 	}
 	parts = blend.Parts{Global: training.Global, Mixture: mixtures[0].predictor().Bases, Simplicial: mixtures[1].predictor().Bases}
-	progress.Start(ctx, "Counting longer contexts", 0)
-	parts.Contexts, err = blend.CountContexts(ctx, source)
+	parts.Contexts, err = blend.CountContexts(ctx, source, training.Global)
 	return parts, err
 }
 

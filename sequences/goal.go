@@ -66,11 +66,11 @@ func (m *Model) Reach(ctx context.Context, data *Data, goal Goal) (*Chances, err
 		return nil, err
 	}
 	chances := &Chances{make([]float64, data.Len()), m.notesOn(data), data}
-	return chances, m.eachShard(ctx, "Following futures", data, func(s chains.Shard) error {
+	return chances, m.eachShard(ctx, "following futures", data, func(s chains.Shard) error {
 		var t tracker
 		e := explorer{quest: q}
 		answers := map[string]float64{} // Short histories are often the same.
-		for i, sequence := range s.Sequences {
+		for i, sequence := range s.All() {
 			if err := ctx.Err(); err != nil {
 				return err
 			}

@@ -39,6 +39,8 @@ func measure(ctx context.Context, p *predictor, heldOut chains.Source, top int) 
 	return sum, err
 }
 
+func init() { shard.Register(measurePass{}) }
+
 type measurePass struct {
 	Predictor *predictor
 	Top       int
@@ -51,7 +53,7 @@ func (p measurePass) Run(_ context.Context, s chains.Shard) (sum tally, _ error)
 	if p.Top > 0 {
 		chances = make([]float64, p.Predictor.Global.Size-1)
 	}
-	for _, sequence := range s.Sequences {
+	for _, sequence := range s.All() {
 		var user tally
 		t.follow(p.Predictor, sequence, func(index int) {
 			next := p.Predictor.Global.Known(sequence.Events[index])

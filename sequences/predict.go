@@ -16,7 +16,7 @@ import (
 // eachShard does work on the data's shards, numbered as the model numbers symbols.
 func (m *Model) eachShard(ctx context.Context, name string, data *Data, work func(chains.Shard) error) error {
 	task := progress.Start(ctx, name, data.Len())
-	pass := shard.Func[chains.Shard, int](func(_ context.Context, s chains.Shard) (int, error) { return len(s.Sequences), work(s) })
+	pass := shard.Func[chains.Shard, int](func(_ context.Context, s chains.Shard) (int, error) { return s.Len(), work(s) })
 	return shard.Fold(ctx, data.numbered(m.about.Symbols), pass, task.Advance)
 }
 
@@ -57,10 +57,10 @@ func (m *Model) Predict(ctx context.Context, data *Data, top int) (*Predictions,
 		return nil, fmt.Errorf("%d events for each of %d users are more than the limit of %d rows; ask for fewer", top, data.Len(), maxRows)
 	}
 	p := &Predictions{top, m.notesOn(data), data, symbols, make([]int32, top*data.Len()), make([]float64, top*data.Len())}
-	return p, m.eachShard(ctx, "Predicting", data, func(s chains.Shard) error {
+	return p, m.eachShard(ctx, "predicting", data, func(s chains.Shard) error {
 		var t tracker
 		chances, order := make([]float64, len(symbols)), make([]int32, 0, len(symbols))
-		for i, sequence := range s.Sequences {
+		for i, sequence := range s.All() {
 			t.follow(m.predictor, sequence, nil)
 			t.predictKnown(chances)
 			for rank, event := range likeliest(order, chances, top) {

@@ -1,7 +1,6 @@
 package sequences
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -12,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/habitcast/habitcast/sequences/internal/chains"
 	"github.com/habitcast/habitcast/table"
 )
 
@@ -48,7 +48,7 @@ func readTableFile(ctx context.Context, path string, options ReadOptions) (*Data
 			return nil, err
 		}
 	}
-	return fromTable(read, options.Gap)
+	return fromTable(ctx, read, options.Gap)
 }
 
 // Read reads either of two layouts, plain or gzipped.
@@ -73,7 +73,7 @@ func Read(ctx context.Context, r io.Reader, name string, options ReadOptions) (*
 	if err != nil {
 		return nil, err
 	}
-	return fromTable(read, options.Gap)
+	return fromTable(ctx, read, options.Gap)
 }
 
 func extension(name string) string {
@@ -98,45 +98,27 @@ func startsAsLines(ctx context.Context, r io.Reader, options table.Options) bool
 }
 
 func readLines(ctx context.Context, r io.Reader, name string, options ReadOptions) (*Data, error) {
-	var b builder
-	err := table.ReadLines(ctx, r, name, options.Options, func(line []byte) error {
-		for event := range bytes.FieldsSeq(line) {
-			if err := b.add(event); err != nil {
-				return err
-			}
-		}
-		b.ends = append(b.ends, len(b.events))
-		return nil
-	})
-	if err != nil {
+	b := newBuilder(ctx)
+	if err := b.addLines(ctx, r, name, options.Options); err != nil {
 		return nil, err
 	}
-	d := b.finish()
 	if options.Gap > 0 {
-		d.Notes = append(d.Notes, name+": it has no times, so each line is one visit")
+		b.data.Notes = append(b.data.Notes, name+": it has no times, so each line is one visit")
 	}
-	return d, nil
+	return b.finish()
 }
 
-// WriteLines writes the data as a .seq file, with a line for each visit. A missing event also starts
-// a new line, and spaces within an event become underscores.
-func (d *Data) WriteLines(w io.Writer) error {
-	names := make([]string, len(d.symbols))
-	for i, name := range d.symbols {
-		names[i] = strings.Join(strings.Fields(name), "_")
-	}
-	out := bufio.NewWriter(w) // It keeps its first error for Flush.
-	for _, sequence := range d.sequences {
-		separator := ""
-		for _, symbol := range sequence.Events {
-			if int(symbol) >= len(names) {
-				separator = "\n"
-				continue
+func (b *builder) addLines(ctx context.Context, r io.Reader, name string, options table.Options) error {
+	var events []chains.Symbol
+	return table.ReadLines(ctx, r, name, options, func(line []byte) error {
+		events = events[:0]
+		for event := range bytes.FieldsSeq(line) {
+			symbol, err := b.number(event)
+			if err != nil {
+				return err
 			}
-			_, _ = out.WriteString(separator + names[symbol])
-			separator = " "
+			events = append(events, symbol)
 		}
-		_ = out.WriteByte('\n')
-	}
-	return out.Flush()
+		return b.add(chains.Sequence{Events: events})
+	})
 }

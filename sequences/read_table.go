@@ -2,8 +2,10 @@ package sequences
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/habitcast/habitcast/sequences/internal/chains"
@@ -18,149 +20,169 @@ func eventSchema(clock table.Type) table.Schema {
 	}}
 }
 
-// eventRows turns the rows of an event table into sequences.
+// tableReader turns an event table into sequences. The table may come in parts, each with all the rows
+// of its users.
+type tableReader struct {
+	*builder
+	parts         int
+	hasSteps      bool
+	missing, tied oddRows
+}
+
+func newTableReader(ctx context.Context, gap time.Duration) *tableReader {
+	r := &tableReader{builder: newBuilder(ctx)}
+	r.data.gap = max(gap, 0)
+	return r
+}
+
+// oddRows counts the rows that a note is about.
+type oddRows struct {
+	count int
+	first *table.Error
+}
+
+func (o *oddRows) add(part *table.Table, rows []int32) {
+	if len(rows) == 0 {
+		return
+	}
+	first := part.ErrorAt(int(slices.Min(rows)), "", "", "")
+	if o.count += len(rows); o.first == nil || cmp.Or(cmp.Compare(first.File, o.first.File), first.Line-o.first.Line) < 0 {
+		o.first = first
+	}
+}
+
+// eventRows is one part of the table.
 type eventRows struct {
-	builder
-	source *table.Table
-	gap    time.Duration
+	gap time.Duration
 	// These have an entry for each row. The time column gives clock, or steps, or neither.
 	symbols []chains.Symbol
 	clock   []int64
 	steps   []float64
 
-	rows          []int32
-	missing, tied oddRows
+	sequence chains.Sequence
+	// These list rows: that of each event and break so far, and those for the notes.
+	rows, missing, tied []int32
 }
 
-// oddRows counts the rows that a note is about.
-type oddRows struct{ count, first int }
-
-func (o *oddRows) add(row int32) {
-	if o.count++; o.count == 1 || int(row) < o.first {
-		o.first = int(row)
-	}
-}
-
-func fromTable(source *table.Table, gap time.Duration) (*Data, error) {
-	e := eventRows{source: source, gap: max(gap, 0)}
-	if err := e.numberEvents(); err != nil {
+func fromTable(ctx context.Context, source *table.Table, gap time.Duration) (*Data, error) {
+	r := newTableReader(ctx, gap)
+	if err := r.take(source); err != nil {
 		return nil, err
 	}
-	if column := source.Column("time"); column != nil {
-		e.clock, e.steps = column.Times, column.Numbers
-	}
-	users, rowsOf := groupByUser(source.Column("user"))
-	for _, rows := range rowsOf {
-		e.addUser(rows)
-	}
-	d := e.finish()
-	d.users, d.rows, d.gap, d.Notes = users, e.rows, e.gap, e.notes()
-	return d, nil
+	return r.finishTable(source)
 }
 
-func (e *eventRows) numberEvents() (err error) {
-	column := e.source.Column("event")
-	numbers := make([]chains.Symbol, len(column.Labels))
-	for code, label := range column.Labels {
-		if numbers[code], err = e.number([]byte(label)); err != nil {
-			return e.source.ErrorAt(slices.Index(column.Codes, int32(code)), "event", err.Error(), "")
+func (r *tableReader) take(part *table.Table) (err error) {
+	e := eventRows{gap: r.data.gap, rows: make([]int32, 0, part.Len())}
+	if e.symbols, err = r.numberEvents(part); err != nil {
+		return err
+	}
+	if column := part.Column("time"); column != nil {
+		e.clock, e.steps, r.hasSteps = column.Times, column.Numbers, column.Type == table.Number
+	}
+	if len(e.clock) > 0 && (r.data.latest == nil || slices.Max(e.clock) > *r.data.latest) {
+		r.data.latest = new(slices.Max(e.clock))
+	}
+	users, rowsOf := groupByUser(part.Column("user"))
+	for i, rows := range rowsOf {
+		r.open = append(r.open, users[i])
+		if err := r.add(e.sequenceOf(rows)); err != nil {
+			return err
 		}
 	}
-	e.symbols = make([]chains.Symbol, len(column.Codes))
-	for row, code := range column.Codes {
-		if e.symbols[row] = chains.Missing; code != table.NoCode {
-			e.symbols[row] = numbers[code]
-		}
+	r.missing.add(part, e.missing)
+	r.tied.add(part, e.tied)
+	if r.parts, r.data.rows = r.parts+1, e.rows; r.parts > 1 {
+		r.data.rows = nil
 	}
 	return nil
 }
 
+func (r *tableReader) numberEvents(part *table.Table) (_ []chains.Symbol, err error) {
+	column := part.Column("event")
+	numbers := make([]chains.Symbol, len(column.Labels))
+	for code, label := range column.Labels {
+		if numbers[code], err = r.number([]byte(label)); err != nil {
+			return nil, part.ErrorAt(slices.Index(column.Codes, int32(code)), "event", err.Error(), "")
+		}
+	}
+	symbols := make([]chains.Symbol, len(column.Codes))
+	for row, code := range column.Codes {
+		if symbols[row] = chains.Missing; code != table.NoCode {
+			symbols[row] = numbers[code]
+		}
+	}
+	return symbols, nil
+}
+
 // groupByUser returns the users in sorted order, and the rows of each.
 func groupByUser(column *table.Column) (users []string, rowsOf [][]int32) {
-	users, rowsOf = slices.Sorted(slices.Values(column.Labels)), make([][]int32, len(column.Labels))
-	counts, places := make([]int, len(users)), make([]int, len(users))
+	codes, counts := make([]int32, len(column.Labels)), make([]int32, len(column.Labels))
+	for code := range codes {
+		codes[code] = int32(code)
+	}
+	slices.SortFunc(codes, func(a, b int32) int { return strings.Compare(column.Labels[a], column.Labels[b]) })
 	for _, code := range column.Codes {
 		counts[code]++
 	}
-	space := make([]int32, len(column.Codes))
-	for code, label := range column.Labels {
-		places[code], _ = slices.BinarySearch(users, label)
-		rowsOf[places[code]], space = space[:0], space[counts[code]:]
+	users, rowsOf = make([]string, len(codes)), make([][]int32, len(codes))
+	rows, next, end := make([]int32, len(column.Codes)), make([]int32, len(codes)), int32(0)
+	for i, code := range codes {
+		next[code], end = end, end+counts[code]
+		users[i], rowsOf[i] = column.Labels[code], rows[next[code]:end]
 	}
 	for row, code := range column.Codes {
-		rowsOf[places[code]] = append(rowsOf[places[code]], int32(row))
+		rows[next[code]] = int32(row)
+		next[code]++
 	}
 	return users, rowsOf
 }
 
-func (e *eventRows) addUser(rows []int32) {
+// sequenceOf puts a user's rows in order. The result is valid until the next call.
+func (e *eventRows) sequenceOf(rows []int32) chains.Sequence {
 	if e.clock != nil {
 		slices.SortFunc(rows, func(a, b int32) int { return cmp.Or(cmp.Compare(e.clock[a], e.clock[b]), int(a-b)) })
 	} else if e.steps != nil {
 		slices.SortStableFunc(rows, func(a, b int32) int { return cmp.Compare(e.steps[a], e.steps[b]) })
 	}
+	e.sequence = e.sequence.Head(0)
 	for i, row := range rows {
 		if e.clock != nil && i > 0 {
 			pause := e.clock[row] - e.clock[rows[i-1]]
 			if e.gap > 0 && pause > e.gap.Microseconds() {
 				e.addRow(row, chains.Break)
 			} else if pause == 0 && e.symbols[row] != e.symbols[rows[i-1]] {
-				e.tied.add(row)
+				e.tied = append(e.tied, row)
 			}
 		}
 		if e.addRow(row, e.symbols[row]); e.symbols[row] == chains.Missing {
-			e.missing.add(row)
+			e.missing = append(e.missing, row)
 		}
 	}
-	e.ends = append(e.ends, len(e.events))
+	return e.sequence
 }
 
 func (e *eventRows) addRow(row int32, symbol chains.Symbol) {
-	if e.events, e.rows = append(e.events, symbol), append(e.rows, row); e.clock != nil {
-		e.times = append(e.times, e.clock[row])
+	if e.sequence.Events, e.rows = append(e.sequence.Events, symbol), append(e.rows, row); e.clock != nil {
+		e.sequence.Times = append(e.sequence.Times, e.clock[row])
 	}
 }
 
-func (e *eventRows) notes() []string {
-	notes := slices.Clone(e.source.Notes)
+// finishTable takes the name and the notes of the whole table.
+func (r *tableReader) finishTable(whole *table.Table) (*Data, error) {
+	notes := slices.Clone(whole.Notes)
 	note := func(rows oddRows, what, consequence string) {
 		if rows.count > 0 {
-			notes = append(notes, fmt.Sprintf("%s: rows %s: %d, the first on line %d; %s", e.source.Source, what, rows.count, e.source.Line(rows.first), consequence))
+			notes = append(notes, fmt.Sprintf("%s: rows %s: %d, the first on line %d; %s", rows.first.File, what, rows.count, rows.first.Line, consequence))
 		}
 	}
-	note(e.missing, "without an event", "no transition is counted across them")
-	note(e.tied, "at the same time as another event of their user", "they keep the order of the file")
-	if e.steps != nil {
-		notes = append(notes, e.source.Source+": the times are numbers that are not dates, so they only give the order")
-	} else if e.source.Column("time") == nil {
-		notes = append(notes, e.source.Source+": there is no time column, so each user's events are one visit, in the order of the file; if it has another name, use --columns time=NAME")
+	note(r.missing, "without an event", "no transition is counted across them")
+	note(r.tied, "at the same time as another event of their user", "they keep the order of the file")
+	if r.hasSteps {
+		notes = append(notes, whole.Source+": the times are numbers that are not dates, so they only give the order")
+	} else if r.data.latest == nil {
+		notes = append(notes, whole.Source+": there is no time column, so each user's events are one visit, in the order of the file; if it has another name, use --columns time=NAME")
 	}
-	return notes
-}
-
-// Table returns the columns user, position and event, and time if the data has times.
-func (d *Data) Table() *table.Table {
-	var users, positions, events []int32
-	var times []int64
-	for user, sequence := range d.sequences {
-		position := int32(0)
-		for i, symbol := range sequence.Events {
-			if symbol == chains.Break {
-				continue
-			}
-			position++
-			users, positions, events = append(users, int32(user)), append(positions, position), append(events, int32(symbol))
-			if symbol == chains.Missing {
-				events[len(events)-1] = table.NoCode
-			}
-			if sequence.Times != nil {
-				times = append(times, sequence.Times[i])
-			}
-		}
-	}
-	result := table.New(d.userColumn(users), table.Wholes("position", positions), table.Coded("event", d.symbols, events))
-	if times != nil {
-		result.Columns = append(result.Columns, table.Times("time", times, nil))
-	}
-	return result
+	r.data.Notes = notes
+	return r.finish()
 }

@@ -3,8 +3,9 @@ package sequences
 import (
 	"context"
 	"math"
-	"slices"
 
+	"github.com/habitcast/habitcast/internal/progress"
+	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/sequences/internal/chains"
 	"github.com/habitcast/habitcast/table"
 )
@@ -27,18 +28,20 @@ type Scores struct {
 // Score gives each event the [State.Probability] that it had, given only the user's events before
 // it. It leaves out the first event of each visit, and those that follow a missing one.
 func (m *Model) Score(ctx context.Context, data *Data) (*Scores, error) {
-	starts := make([]int, data.Len()+1)
-	for user, sequence := range data.sequences {
-		starts[user+1] = starts[user] + len(sequence.Events)
-	}
-	scores := &Scores{Notes: m.notesOn(data), data: data, probabilities: make([]float64, starts[data.Len()])}
-	err := m.eachShard(ctx, "Scoring", data, func(s chains.Shard) error {
+	scores := &Scores{Notes: m.notesOn(data), data: data}
+	task := progress.Start(ctx, "scoring", data.shards.Len())
+	pass := shard.Func[chains.Shard, []float64](func(_ context.Context, s chains.Shard) ([]float64, error) {
 		var t tracker
-		for i, sequence := range s.Sequences {
-			own := scores.probabilities[starts[s.First+i]:]
-			t.follow(m.predictor, sequence, func(index int) { own[index] = min(t.predict(nil, sequence.Events[index]), 1) })
+		probabilities, start := make([]float64, len(s.Events)), 0
+		for _, sequence := range s.All() {
+			t.follow(m.predictor, sequence, func(index int) { probabilities[start+index] = min(t.predict(nil, sequence.Events[index]), 1) })
+			start += len(sequence.Events)
 		}
-		return nil
+		return probabilities, nil
+	})
+	err := shard.Fold(ctx, data.numbered(m.about.Symbols), pass, func(more []float64) {
+		scores.probabilities = append(scores.probabilities, more...)
+		task.Advance(1)
 	})
 	if err != nil {
 		return nil, err
@@ -53,46 +56,48 @@ func (m *Model) Score(ctx context.Context, data *Data) (*Scores, error) {
 	return scores, nil
 }
 
-// Table returns the columns user, position, event and probability, in the order of the input.
+// Table returns the columns user, position, event and probability, in the order of the input. For a
+// part of the data, or a table that was too large for memory, they go user by user. It is nil if the
+// data's work files are gone.
 func (s *Scores) Table() *table.Table {
 	users, events := make([]int32, s.Transitions), make([]int32, s.Transitions)
 	positions, probabilities := make([]int64, s.Transitions), make([]float64, s.Transitions)
-	at, places := 0, s.places()
-	for user, sequence := range s.data.sequences {
+	at, scored, places := 0, 0, s.places()
+	err := s.data.each(func(user int, sequence chains.Sequence) {
 		position := int64(0)
 		for _, symbol := range sequence.Events {
 			if symbol != chains.Break {
 				position++
 			}
 			if probability := s.probabilities[at]; probability > 0 {
-				row := places[0]
+				row := scored
+				if scored++; places != nil {
+					row = int(places[s.data.rows[at]])
+				}
 				users[row], positions[row], events[row], probabilities[row] = int32(user), position, int32(symbol), probability
-				places = places[1:]
 			}
 			at++
 		}
+	})
+	if err != nil {
+		return nil
 	}
-	return table.New(s.data.userColumn(users), table.Wholes("position", positions), table.Coded("event", s.data.symbols, events), table.Numbers("probability", probabilities))
+	return table.New(s.data.userColumn(users), table.Wholes("position", positions), table.Coded("event", s.data.names, events), table.Numbers("probability", probabilities))
 }
 
-// places returns the row of the table for each transition.
+// places returns, for each row of the input, the number of scored rows before it.
 func (s *Scores) places() []int32 {
-	places := make([]int32, 0, s.Transitions)
-	for at, probability := range s.probabilities {
-		switch {
-		case probability == 0:
-		case s.data.rows == nil:
-			places = append(places, int32(len(places)))
-		default:
-			places = append(places, s.data.rows[at])
+	if s.data.rows == nil {
+		return nil
+	}
+	places := make([]int32, len(s.data.rows)+1)
+	for at, row := range s.data.rows {
+		if s.probabilities[at] > 0 {
+			places[row+1] = 1
 		}
 	}
-	if s.data.rows != nil {
-		sorted := slices.Sorted(slices.Values(places))
-		for i, row := range places {
-			place, _ := slices.BinarySearch(sorted, row)
-			places[i] = int32(place)
-		}
+	for row := range s.data.rows {
+		places[row+1] += places[row]
 	}
 	return places
 }

@@ -48,18 +48,28 @@ func (m *Model) Simulate(ctx context.Context, options SimulateOptions) (*Data, e
 	if events := users * cmp.Or(options.Length, seen.Events/max(seen.Users, 1)); events > maxRows {
 		return nil, fmt.Errorf("about %d events are more than the limit of %d; ask for fewer users or a shorter length", events, maxRows)
 	}
-	data := &Data{symbols: m.about.Symbols, sequences: make([]chains.Sequence, users)}
-	task := progress.Start(ctx, "Simulating", users)
-	pass := shard.Func[shard.Range, int](func(ctx context.Context, part shard.Range) (int, error) {
+	b, task := newBuilder(ctx), progress.Start(ctx, "simulating", users)
+	b.data.names = m.about.Symbols
+	pass := shard.Func[shard.Range, [][]chains.Symbol](func(ctx context.Context, part shard.Range) (drawn [][]chains.Symbol, _ error) {
 		var t tracker
-		chances := make([]float64, len(data.symbols))
+		chances := make([]float64, len(m.about.Symbols))
 		for user := part.From; user < part.To && ctx.Err() == nil; user++ {
 			t.reset(m.predictor)
-			data.sequences[user].Events = t.wander(chances, options.Length, rand.New(rand.NewPCG(options.Seed, uint64(user))))
+			drawn = append(drawn, t.wander(chances, options.Length, rand.New(rand.NewPCG(options.Seed, uint64(user)))))
 		}
-		return part.To - part.From, ctx.Err()
+		return drawn, ctx.Err()
 	})
-	return data, shard.Fold(ctx, shard.Ranges(users, usersPerShard), pass, task.Advance)
+	var failure error
+	err := shard.Fold(ctx, shard.Ranges(users, usersPerShard), pass, func(drawn [][]chains.Symbol) {
+		for _, events := range drawn {
+			failure = cmp.Or(failure, b.add(chains.Sequence{Events: events}))
+		}
+		task.Advance(len(drawn))
+	})
+	if err = cmp.Or(err, failure); err != nil {
+		return nil, err
+	}
+	return b.finish()
 }
 
 // wander draws so many events or, with a length of 0, a whole visit.

@@ -41,7 +41,7 @@ type State struct {
 
 // Reset makes s the state of a user with no events.
 func (s *State) Reset(p *Parts) {
-	s.Set(&State{proportions: p.Simplicial.Prior, posterior: p.Mixture.Prior})
+	s.Set(&State{history: history{trail: newTrail()}, proportions: p.Simplicial.Prior, posterior: p.Mixture.Prior})
 }
 
 // Set makes s a copy of other, in the memory that it has.
@@ -52,7 +52,7 @@ func (s *State) Set(other *State) {
 
 // Observe takes in a known symbol or a mark.
 func (s *State) Observe(p *Parts, symbol chains.Symbol) {
-	if last := s.last(0); !chains.IsMark(last) && !chains.IsMark(symbol) {
+	if last := s.last[0]; !chains.IsMark(last) && !chains.IsMark(symbol) {
 		p.Simplicial.Update(s.proportions, p.Global, chains.PairOf(last, symbol))
 		p.Mixture.Update(s.posterior, p.Global, chains.PairOf(last, symbol))
 		forget(s.proportions, p.Simplicial.Prior)
@@ -81,25 +81,39 @@ func (m *Model) Predict(sink *chains.Sink, state *State) {
 type Trial struct {
 	Signs signs
 	// Chances is what each expert gave to the symbol that came.
-	Chances [experts]float64
+	Chances [experts]float32
 }
 
-// Try runs the experts on held-out transitions.
-func (p *Parts) Try(ctx context.Context, heldOut chains.Source) ([]Trial, error) {
-	parts, err := shard.Collect(ctx, heldOut, trialPass{p})
-	return slices.Concat(parts...), err
+// widened returns the chances as the vector kernels take them.
+func (t *Trial) widened() (chances [experts]float64) {
+	for e, chance := range t.Chances {
+		chances[e] = float64(chance)
+	}
+	return chances
+}
+
+// Try runs the experts on held-out transitions, and appends how they did to trials.
+func (p *Parts) Try(ctx context.Context, trials []Trial, heldOut shard.Slice[chains.Shard]) ([]Trial, error) {
+	most := 0
+	for _, s := range heldOut {
+		most += s.MostScored()
+	}
+	trials = slices.Grow(trials, most)
+	err := shard.Fold(ctx, heldOut, trialPass{p}, func(more []Trial) { trials = append(trials, more...) })
+	return trials, err
 }
 
 type trialPass struct{ Parts *Parts }
 
 // Run tries the experts on one shard.
-func (p trialPass) Run(_ context.Context, s chains.Shard) (trials []Trial, _ error) {
+func (p trialPass) Run(_ context.Context, s chains.Shard) ([]Trial, error) {
 	var state State
-	for _, sequence := range s.Sequences {
+	trials := make([]Trial, 0, s.MostScored())
+	for _, sequence := range s.All() {
 		state.Reset(p.Parts)
 		for i, symbol := range sequence.Events {
 			symbol = p.Parts.Global.Known(symbol)
-			if i >= sequence.Given && !chains.IsMark(symbol) && !chains.IsMark(state.last(0)) {
+			if i >= sequence.Given && !chains.IsMark(symbol) && !chains.IsMark(state.last[0]) {
 				trials = append(trials, p.Parts.try(&state, symbol))
 			}
 			state.Observe(p.Parts, symbol)
@@ -117,7 +131,7 @@ func (p *Parts) try(state *State, next chains.Symbol) Trial {
 		alone[e] = 1
 		sink := chains.Sink{Target: next}
 		s.predict(&sink, &alone)
-		trial.Chances[e] = max(sink.Finish(p.Global), 0)
+		trial.Chances[e] = float32(max(sink.Finish(p.Global), 0))
 	}
 	return trial
 }

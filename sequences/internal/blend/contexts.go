@@ -1,12 +1,8 @@
 package blend
 
 import (
-	"cmp"
-	"context"
-	"maps"
 	"slices"
 
-	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/sequences/internal/chains"
 )
 
@@ -32,124 +28,62 @@ type Contexts struct {
 	Support []uint8
 }
 
+// trail is as much of a history as the contexts depend on.
+type trail struct {
+	// last has the latest symbols, the latest first.
+	last [5]chains.Symbol
+	// run counts the last events that are alike. latest is the last symbol that is no mark, and before
+	// the last other one.
+	run            int
+	latest, before chains.Symbol
+}
+
+func newTrail() trail {
+	const none = chains.Break
+	return trail{last: [...]chains.Symbol{none, none, none, none, none}, latest: none, before: none}
+}
+
+func (t *trail) observe(symbol chains.Symbol) {
+	if t.run++; symbol != t.last[0] {
+		t.run = 1
+	}
+	if !chains.IsMark(symbol) && symbol != t.latest {
+		t.latest, t.before = symbol, t.latest
+	}
+	t.last = [...]chains.Symbol{symbol, t.last[0], t.last[1], t.last[2], t.last[3]}
+}
+
+func mix(key uint64, symbol chains.Symbol) uint64 {
+	key = (key + uint64(symbol) + 1) * 0x9e3779b97f4a7c15
+	return key ^ key>>29
+}
+
 // contextKeys hashes the contexts. Among millions of keys of 64 bits, a collision is unlikely.
-func (h *history) contextKeys() (keys [contextKinds]uint64) {
-	mix := func(key uint64, symbol chains.Symbol) uint64 {
-		key = (key + uint64(symbol) + 1) * 0x9e3779b97f4a7c15
-		return key ^ key>>29
-	}
-	first := mix(0, h.last(0))
-	keys[lastTwo] = mix(first, h.last(1))
-	keys[lastThree] = mix(keys[lastTwo], h.last(2))
-	keys[lastFive] = mix(mix(keys[lastThree], h.last(3)), h.last(4))
-	before := chains.Break
-	if len(h.habits) > 1 {
-		before = h.habits[1].symbol
-	}
-	keys[lastRun] = mix(mix(first, before), chains.Symbol(chains.Scale(min(h.run, 16))))
+func (t *trail) contextKeys() (keys [contextKinds]uint64) {
+	first := mix(0, t.last[0])
+	keys[lastTwo] = mix(first, t.last[1])
+	keys[lastThree] = mix(keys[lastTwo], t.last[2])
+	keys[lastFive] = mix(mix(keys[lastThree], t.last[3]), t.last[4])
+	keys[lastRun] = mix(mix(first, t.before), chains.Symbol(chains.Scale(min(t.run, 16))))
 	return keys
 }
 
-type gram struct {
-	Key  uint64
-	Next chains.Symbol
-}
-
-type gramCount struct {
-	Gram  gram
-	Count float64
-}
-
-type gramCounts [contextKinds][]gramCount
-
-type contextPass struct{}
-
-// Run counts what follows each context in a shard.
-func (contextPass) Run(_ context.Context, s chains.Shard) (gramCounts, error) {
-	var counters [contextKinds]gramCounter
-	var h history
-	for user, sequence := range s.Sequences {
-		h.set(&history{})
-		for _, symbol := range sequence.Events {
-			if !chains.IsMark(symbol) && !chains.IsMark(h.last(0)) {
-				for kind, key := range h.contextKeys() {
-					counters[kind].add(gram{key, symbol}, user)
-				}
-			}
-			h.observe(symbol)
-		}
-	}
-	var counts gramCounts
-	for kind, counter := range counters {
-		counts[kind] = counter.counts
-	}
-	return counts, nil
-}
-
-// gramCounter counts a user's repeats less and less, since the counts are to predict other users.
-type gramCounter struct {
-	counts []gramCount
-	places map[gram]int
-	// latest has, for each count, its latest user and how often they added to it.
-	latest []struct{ user, repeats int }
-}
-
-func (c *gramCounter) add(g gram, user int) {
-	const halfAfter = 4
-	if c.places == nil {
-		c.places = map[gram]int{}
-	}
-	place, seen := c.places[g]
-	if !seen {
-		place, c.places[g] = len(c.counts), len(c.counts)
-		c.counts, c.latest = append(c.counts, gramCount{Gram: g}), append(c.latest, struct{ user, repeats int }{})
-	}
-	latest := &c.latest[place]
-	if latest.user != user {
-		latest.user, latest.repeats = user, 0
-	}
-	c.counts[place].Count += halfAfter / float64(halfAfter+latest.repeats)
-	latest.repeats++
-}
-
-// CountContexts returns the tables of all kinds of context.
-func CountContexts(ctx context.Context, source chains.Source) (tables [contextKinds]Contexts, err error) {
-	var all [contextKinds]map[gram]float64
-	for kind := range all {
-		all[kind] = map[gram]float64{}
-	}
-	err = shard.Fold(ctx, source, contextPass{}, func(part gramCounts) {
-		for kind := range all {
-			for _, counted := range part[kind] {
-				all[kind][counted.Gram] += counted.Count
-			}
-		}
-	})
-	if err != nil {
-		return tables, err
-	}
-	err = shard.Each(ctx, shard.Ranges(contextKinds, 1), func(kind shard.Range) error {
-		tables[kind.From] = newContexts(all[kind.From])
-		return nil
-	})
-	return tables, err
-}
-
 // newContexts leaves out the contexts that were seen once, which are many and say little.
-func newContexts(counts map[gram]float64) Contexts {
-	grams := slices.SortedFunc(maps.Keys(counts), func(a, b gram) int { return cmp.Or(cmp.Compare(a.Key, b.Key), int(a.Next)-int(b.Next)) })
-	c, discount := Contexts{Starts: []int32{0}}, chains.Discount(slices.Collect(maps.Values(counts)))
-	for len(grams) > 0 {
-		key, start, total := grams[0].Key, len(c.Next), 0.0
-		for ; len(grams) > 0 && grams[0].Key == key; grams = grams[1:] {
-			c.Next, c.Own = append(c.Next, grams[0].Next), append(c.Own, counts[grams[0]])
-			total += counts[grams[0]]
-		}
+func newContexts(all grams) Contexts {
+	counts := make([]float64, len(all))
+	for i, g := range all {
+		counts[i] = g.count()
+	}
+	c, discount := Contexts{Starts: []int32{0}}, chains.Discount(counts)
+	for row, total := range all.contexts() {
 		if total == 1 {
-			c.Next, c.Own = c.Next[:start], c.Own[:start]
 			continue
 		}
-		c.Keys, c.Starts = append(c.Keys, key), append(c.Starts, int32(len(c.Next)))
+		start := len(c.Next)
+		for _, g := range row {
+			c.Next, c.Own = append(c.Next, g.Next), append(c.Own, g.count())
+		}
+		c.Keys, c.Starts = append(c.Keys, row[0].Key), append(c.Starts, int32(len(c.Next)))
 		c.Rest = append(c.Rest, chains.DiscountRow(c.Own[start:], c.Own[start:], discount))
 		c.Support = append(c.Support, uint8(chains.Scale(int(total))))
 	}

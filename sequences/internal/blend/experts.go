@@ -59,7 +59,7 @@ type situation struct {
 }
 
 func (s *situation) assess(parts *Parts, state *State) {
-	s.Parts, s.State, s.symbol = parts, state, state.last(0)
+	s.Parts, s.State, s.symbol = parts, state, state.last[0]
 	for kind, key := range state.contextKeys() {
 		s.rows[kind] = parts.Contexts[kind].find(key)
 	}

@@ -68,7 +68,7 @@ func (g *Gate) valid() bool {
 
 // FitGate fits the weights to trials. Without any, all weight goes to the simplicial mixture.
 func FitGate(ctx context.Context, trials []Trial) (gate Gate, err error) {
-	task := progress.Start(ctx, "Weighing the experts", trees)
+	task := progress.Start(ctx, "weighing the experts", trees)
 	start := make([]float64, experts)
 	start[simplicial] = 1.0 / pull // The root has no parent, and is pulled by one trial.
 	pass := shard.Func[shard.Range, *grower](func(ctx context.Context, tree shard.Range) (*grower, error) {
@@ -131,7 +131,8 @@ func (g *grower) solve(ctx context.Context, members []int32, parent []float64) (
 	stride := 1 + len(members)/mostRows
 	g.chances, g.rowWeights = g.chances[:0], g.rowWeights[:0]
 	for i := 0; i < len(members); i += stride {
-		g.chances, g.rowWeights = append(g.chances, g.trials[members[i]].Chances[:]...), append(g.rowWeights, 1)
+		chances := g.trials[members[i]].widened()
+		g.chances, g.rowWeights = append(g.chances, chances[:]...), append(g.rowWeights, 1)
 	}
 	for e, weight := range parent {
 		var alone [experts]float64
@@ -175,7 +176,8 @@ func (g *grower) bestSplit(members []int32, weights []float64) (best Node, found
 	vec.Shift(heard[:], weights, hearing)
 	for i := 0; i < len(members); i += 1 + len(members)/mostTried {
 		trial := &g.trials[members[i]]
-		vec.Mul(one[:], trial.Chances[:], heard[:])
+		one = trial.widened()
+		vec.Mul(one[:], one[:], heard[:])
 		scale := 1 / vec.Sum(one[:])
 		vec.Axpy(all[:], scale, one[:])
 		for i, sign := range candidates {

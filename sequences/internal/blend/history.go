@@ -15,15 +15,16 @@ const (
 	longestMatch = 12
 )
 
-// history is a user's recent events. The zero value has none.
+// history is a user's recent events.
 type history struct {
+	trail
 	// ring holds the event number n at n % window.
 	ring   []event
 	length int
 	// habits has the user's symbols, the latest first.
 	habits []habit
-	// run counts the last events that are alike, and visit those since the last break.
-	run, visit int
+	// visit counts the events since the last break.
+	visit int
 	// Running means of how often an event was a repeat, was the user's first of its symbol, and was
 	// what had followed the last symbol the time before.
 	repeats, novelty, echoes float32
@@ -47,14 +48,6 @@ func (h *history) at(number int) event { return h.ring[number%window] }
 
 func (h *history) oldest() int { return max(0, h.length-window) }
 
-// last returns the symbol that many events before the latest, or a break.
-func (h *history) last(back int) chains.Symbol {
-	if back >= h.length {
-		return chains.Break
-	}
-	return h.at(h.length - 1 - back).symbol
-}
-
 // previous returns the number of the event before this one with the same symbol.
 func (h *history) previous(number int) (earlier int, found bool) {
 	earlier = number - int(h.at(number).back)
@@ -63,9 +56,7 @@ func (h *history) previous(number int) (earlier int, found bool) {
 
 func (h *history) observe(symbol chains.Symbol) {
 	next := event{symbol: symbol}
-	if h.run++; symbol != h.last(0) {
-		h.run = 1
-	}
+	h.trail.observe(symbol)
 	if h.visit++; symbol == chains.Break {
 		h.visit = 0
 	}
@@ -104,7 +95,7 @@ func fading(age int) float32 {
 
 func (h *history) track(next event) {
 	const memory = 16
-	if chains.IsMark(h.last(0)) {
+	if chains.IsMark(h.last[1]) {
 		return
 	}
 	rate := 1 / float32(min(h.length+1, memory))

@@ -117,7 +117,7 @@ func (b *Bases) Infer(weights []float64, g *Global, own *Individual) {
 		rows[i], cells[i] = int32(i), Cell{int32(i), own.counts[i]}
 	}
 	if len(cells) > 0 {
-		infer(b.Method, b.Prior, table, Counted{rows, []CountedUser{{Cells: cells}}}, func(in *inference, lane int) { column(weights, in.weights, lane) })
+		infer(b.Method, b.Prior, table, Counted{rows, []CountedUser{{To: int32(len(cells))}}, cells}, func(in *inference, lane int) { column(weights, in.weights, lane) })
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/habitcast/habitcast/internal/shard"
+	"github.com/habitcast/habitcast/internal/vec"
 )
 
 // Totals is the size of a data set.
@@ -17,53 +18,65 @@ type Totals struct {
 type Census struct {
 	Totals
 	Pairs map[Pair]int
-	// Firsts counts the symbols that start a visit.
-	Firsts map[Symbol]int
-	// Reached and Ended count events, and those that end a visit, by their place: see [place].
-	Reached, Ended map[int]int
+	// Places is indexed by [place].
+	Places []placeCounts
 }
 
-func newCensus() *Census {
-	return &Census{Pairs: map[Pair]int{}, Firsts: map[Symbol]int{}, Reached: map[int]int{}, Ended: map[int]int{}}
-}
+// placeCounts counts events, those of them that end a visit, and those of which the data stops too
+// soon to tell.
+type placeCounts struct{ Reached, Ended, Open int }
 
 // TakeCensus counts the data.
 func TakeCensus(ctx context.Context, source Source, alphabet Alphabet) (*Census, error) {
-	all := newCensus()
-	return all, shard.Fold(ctx, source, censusPass{alphabet}, func(part *Census) {
+	all := &Census{Pairs: map[Pair]int{}, Places: make([]placeCounts, alphabet.Size*lengthClasses)}
+	return all, shard.Fold(ctx, source, censusPass{alphabet}, func(part shardCensus) {
 		all.Totals = Totals{all.Users + part.Users, all.Events + part.Events, all.Transitions + part.Transitions, all.Movers + part.Movers}
-		addCounts(all.Pairs, part.Pairs)
-		addCounts(all.Firsts, part.Firsts)
-		addCounts(all.Reached, part.Reached)
-		addCounts(all.Ended, part.Ended)
+		for i, key := range part.PairKeys {
+			all.Pairs[alphabet.pair(key)] += part.Pairs[i]
+		}
+		for i, at := range part.PlaceKeys {
+			sum, more := all.Places[at], part.Places[i]
+			all.Places[at] = placeCounts{sum.Reached + more.Reached, sum.Ended + more.Ended, sum.Open + more.Open}
+		}
 	})
 }
 
-func addCounts[K comparable](all, part map[K]int) {
-	for key, count := range part {
-		all[key] += count
-	}
+// shardCensus has counts for just the pairs and places that occur in a shard.
+type shardCensus struct {
+	Totals
+	PairKeys, PlaceKeys []uint32
+	Pairs               []int
+	Places              []placeCounts
 }
 
 type censusPass struct{ Alphabet Alphabet }
 
 // Run counts one shard.
-func (p censusPass) Run(_ context.Context, s Shard) (*Census, error) {
-	c := newCensus()
-	for _, sequence := range s.Sequences {
+func (p censusPass) Run(_ context.Context, s Shard) (c shardCensus, _ error) {
+	pairs, places := newNumbering(p.Alphabet.Size*p.Alphabet.Size), newNumbering(p.Alphabet.Size*lengthClasses)
+	for _, sequence := range s.All() {
 		before := c.Transitions
 		for pair := range p.Alphabet.transitions(sequence.Events) {
-			c.Pairs[pair]++
+			*grownTo(&c.Pairs, pairs.of(p.Alphabet.key(pair)))++
 			c.Transitions++
 		}
 		c.Users += min(1, len(sequence.Events))
 		c.Movers += min(1, c.Transitions-before)
-		c.addVisits(sequence.Events)
+		c.addVisits(&places, sequence.Events, s.isOpen(sequence))
 	}
+	c.PairKeys, c.PlaceKeys = pairs.keys, places.keys
 	return c, nil
 }
 
-func (c *Census) addVisits(events []Symbol) {
+// grownTo returns the place of an element, which may be the one after the last.
+func grownTo[T any](list *[]T, index int) *T {
+	if index == len(*list) {
+		*list = append(*list, *new(T))
+	}
+	return &(*list)[index]
+}
+
+func (c *shardCensus) addVisits(places *numbering, events []Symbol, lastIsOpen bool) {
 	length := 0
 	for i, symbol := range events {
 		if length++; symbol == Break {
@@ -72,13 +85,13 @@ func (c *Census) addVisits(events []Symbol) {
 		if IsMark(symbol) {
 			continue
 		}
+		counts := grownTo(&c.Places, places.of(uint32(place(symbol, length))))
 		c.Events++
-		c.Reached[place(symbol, length)]++
-		if length == 1 {
-			c.Firsts[symbol]++
-		}
-		if i == len(events)-1 || events[i+1] == Break {
-			c.Ended[place(symbol, length)]++
+		counts.Reached++
+		if isLast := i == len(events)-1; isLast && lastIsOpen {
+			counts.Open++
+		} else if isLast || events[i+1] == Break {
+			counts.Ended++
 		}
 	}
 }
@@ -95,17 +108,16 @@ func place(symbol Symbol, length int) int {
 // symbol at any length, and that toward the chance over all events.
 func (c *Census) endings(size int) []float64 {
 	const strength = 5
-	reached, ended, visits := make([]float64, size), make([]float64, size), 0.0
-	for at, count := range c.Reached {
-		reached[at/lengthClasses] += float64(count)
-		ended[at/lengthClasses] += float64(c.Ended[at])
-		visits += float64(c.Ended[at])
+	judged, ended := make([]float64, size), make([]float64, size)
+	for at, counts := range c.Places {
+		judged[at/lengthClasses] += float64(counts.Reached - counts.Open)
+		ended[at/lengthClasses] += float64(counts.Ended)
 	}
-	overall := (visits + 0.5) / float64(c.Events+1)
+	overall := (vec.Sum(ended) + 0.5) / (vec.Sum(judged) + 1)
 	chances := make([]float64, size*lengthClasses)
-	for at := range chances {
-		usual := (ended[at/lengthClasses] + overall) / (reached[at/lengthClasses] + 1)
-		chances[at] = (float64(c.Ended[at]) + strength*usual) / float64(c.Reached[at]+strength)
+	for at, counts := range c.Places {
+		usual := (ended[at/lengthClasses] + overall) / (judged[at/lengthClasses] + 1)
+		chances[at] = (float64(counts.Ended) + strength*usual) / float64(counts.Reached-counts.Open+strength)
 	}
 	return chances
 }

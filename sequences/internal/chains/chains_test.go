@@ -28,13 +28,18 @@ func must[T any](value T, err error) T {
 
 func planted(p clicks.Population, users, steps int) (shard.Slice[Shard], Alphabet) {
 	drawn, _ := p.Draw(users, steps, 1)
-	sequences := make([]Sequence, users)
+	var cutter Cutter
+	var shards shard.Slice[Shard]
 	for user, names := range drawn {
+		var sequence Sequence
 		for _, name := range names {
-			sequences[user].Events = append(sequences[user].Events, Symbol(slices.Index(p.Symbols, name)))
+			sequence.Events = append(sequence.Events, Symbol(slices.Index(p.Symbols, name)))
+		}
+		if cutter.Add(sequence) || user == users-1 {
+			shards = append(shards, cutter.Cut())
 		}
 	}
-	return Cut(sequences), Alphabet{Size: len(p.Symbols) + 1}
+	return shards, Alphabet{Size: len(p.Symbols) + 1}
 }
 
 func training(tb testing.TB, p clicks.Population, users, steps int) *Training {
@@ -68,10 +73,10 @@ func TestTheObjectiveNeverFalls(t *testing.T) {
 
 func TestObjectivesAgainstQuadrature(t *testing.T) {
 	chains, alpha := []float64{0.7, 0.1, 0.2, 0.3, 0.1, 0.6}, []float64{2, 3}
-	user := Counted{Pairs: []int32{0, 1, 2}, Users: []CountedUser{{[]Cell{{0, 4}, {1, 1}, {2, 3}}, 1}}}
+	user := Counted{Pairs: []int32{0, 1, 2}, Users: []CountedUser{{0, 3, 1}}, Cells: []Cell{{0, 4}, {1, 1}, {2, 3}}}
 	likelihood := func(share float64) float64 {
 		product := 1.0
-		for _, cell := range user.Users[0].Cells {
+		for _, cell := range user.Cells {
 			product *= math.Pow(share*chains[2*cell.Pair]+(1-share)*chains[2*cell.Pair+1], float64(cell.Count))
 		}
 		return product
@@ -127,7 +132,7 @@ func TestLanesGiveEachUserTheirOwnAnswer(t *testing.T) {
 		copy(table.Row(i), chains[pair*5:])
 	}
 	infer(Variational, estimate.Prior, vec.View(len(chains)/5, 5, chains), counted, func(in *inference, lane int) {
-		got, want := column(make([]float64, 5), in.weights, lane), inferPlainly(estimate.Prior, table, in.user[lane].Cells)
+		got, want := column(make([]float64, 5), in.weights, lane), inferPlainly(estimate.Prior, table, counted.cellsOf(in.user[lane]))
 		if settled++; !floats.EqualApprox(got, want, 1e-5) {
 			t.Errorf("got %v, want %v", got, want)
 		}
@@ -166,7 +171,10 @@ func TestFoldsDivideTheUsersEvenly(t *testing.T) {
 	for fold := range 5 {
 		split := Split{Fold: fold, Folds: 5}
 		train, test := must(TakeCensus(t.Context(), split.Train(source), alphabet)), must(TakeCensus(t.Context(), split.Test(source), alphabet))
-		if addCounts(heldOut, test.Pairs); test.Users != 20 || train.Transitions+test.Transitions != all.Transitions {
+		for pair, count := range test.Pairs {
+			heldOut[pair] += count
+		}
+		if test.Users != 20 || train.Transitions+test.Transitions != all.Transitions {
 			t.Errorf("fold %d has %+v and %+v", fold, train.Totals, test.Totals)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/habitcast/habitcast/internal/progress"
 	"github.com/habitcast/habitcast/internal/shard"
 )
 
@@ -15,12 +16,16 @@ type Counted struct {
 	Pairs []int32
 	// Users are those with a transition, by falling number of cells.
 	Users []CountedUser
+	Cells []Cell
 }
+
+func (c *Counted) cellsOf(user *CountedUser) []Cell { return c.Cells[user.From:user.To] }
 
 // CountedUser stands for all the users of a shard who have the same counts.
 type CountedUser struct {
-	Cells  []Cell
-	Copies float64
+	// From and To bound the cells.
+	From, To int32
+	Copies   float64
 }
 
 // Cell is the count of one of a shard's transitions.
@@ -35,12 +40,13 @@ type Training struct {
 
 // Prepare fits the global chain and counts each user's transitions.
 func Prepare(ctx context.Context, source Source, alphabet Alphabet) (*Training, error) {
+	progress.Start(ctx, "counting transitions", 0)
 	census, err := TakeCensus(ctx, source, alphabet)
 	if err != nil {
 		return nil, err
 	}
 	t := &Training{Totals: census.Totals, Global: NewGlobal(census, alphabet)}
-	t.Shards, err = shard.Collect(ctx, source, countPass{t.Global})
+	t.Shards, err = shard.Keep(ctx, source, countPass{t.Global})
 	return t, err
 }
 
@@ -48,54 +54,54 @@ type countPass struct{ Global *Global }
 
 // Run counts the transitions of each user of a shard.
 func (p countPass) Run(_ context.Context, s Shard) (Counted, error) {
-	var counted Counted
-	var cells []Cell
-	var ends, lastCell []int
-	local := map[Pair]int32{}
-	for _, sequence := range s.Sequences {
-		start := len(cells)
-		for pair := range p.Global.transitions(sequence.Events) {
-			number, seen := local[pair]
-			if !seen {
-				index, _ := p.Global.find(pair)
-				number, local[pair] = int32(len(lastCell)), int32(len(lastCell))
-				counted.Pairs, lastCell = append(counted.Pairs, int32(index)), append(lastCell, -1)
+	g, local := p.Global, newNumbering(p.Global.Size*p.Global.Size)
+	all := Counted{Cells: make([]Cell, 0, len(s.Events)), Users: make([]CountedUser, 0, s.Len())}
+	var cellsBefore []int // the number of cells up to each pair's latest
+	for _, sequence := range s.All() {
+		start := len(all.Cells)
+		for pair := range g.transitions(sequence.Events) {
+			number := local.of(g.key(pair))
+			latest := grownTo(&cellsBefore, number)
+			if *latest <= start {
+				all.Cells = append(all.Cells, Cell{Pair: int32(number)})
+				*latest = len(all.Cells)
 			}
-			if lastCell[number] < start {
-				lastCell[number], cells = len(cells), append(cells, Cell{Pair: number})
-			}
-			cells[lastCell[number]].Count++
+			all.Cells[*latest-1].Count++
 		}
-		if len(cells) > start {
-			ends = append(ends, len(cells))
+		if len(all.Cells) > start {
+			all.Users = append(all.Users, CountedUser{From: int32(start), To: int32(len(all.Cells))})
 		}
 	}
-	counted.Users = distinctUsers(cells, ends)
+	counted := all.distinctUsers()
+	for _, key := range local.keys {
+		index, _ := g.find(g.pair(key))
+		counted.Pairs = append(counted.Pairs, int32(index))
+	}
 	return counted, nil
 }
 
-// distinctUsers cuts the cells at the ends, sorts the users, and merges those who are alike.
-func distinctUsers(cells []Cell, ends []int) []CountedUser {
+// distinctUsers sorts the users, and merges those who are alike.
+func (c *Counted) distinctUsers() (distinct Counted) {
 	byCell := func(a, b Cell) int { return cmp.Or(int(a.Pair-b.Pair), int(a.Count-b.Count)) }
-	lists, start := make([][]Cell, len(ends)), 0
-	for i, end := range ends {
-		lists[i], start = cells[start:end], end
-		slices.SortFunc(lists[i], byCell)
+	for i := range c.Users {
+		slices.SortFunc(c.cellsOf(&c.Users[i]), byCell)
 	}
-	slices.SortFunc(lists, func(a, b []Cell) int {
-		if len(a) != len(b) {
-			return len(b) - len(a)
+	slices.SortFunc(c.Users, func(a, b CountedUser) int {
+		if longer := (b.To - b.From) - (a.To - a.From); longer != 0 {
+			return int(longer)
 		}
-		return slices.CompareFunc(a, b, byCell)
+		return slices.CompareFunc(c.cellsOf(&a), c.cellsOf(&b), byCell)
 	})
-	var users []CountedUser
-	packed := make([]Cell, 0, len(cells)) // in the order in which passes read them
-	for i, list := range lists {
-		if i == 0 || !slices.Equal(list, lists[i-1]) {
-			packed = append(packed, list...)
-			users = append(users, CountedUser{Cells: packed[len(packed)-len(list):]})
+	distinct.Cells = make([]Cell, 0, len(c.Cells)) // in the order in which passes read them
+	var previous []Cell
+	for i := range c.Users {
+		if cells := c.cellsOf(&c.Users[i]); !slices.Equal(cells, previous) {
+			from := int32(len(distinct.Cells))
+			distinct.Users = append(distinct.Users, CountedUser{From: from, To: from + int32(len(cells))})
+			distinct.Cells, previous = append(distinct.Cells, cells...), cells
 		}
-		users[len(users)-1].Copies++
+		distinct.Users[len(distinct.Users)-1].Copies++
 	}
-	return users
+	distinct.Cells = slices.Clone(distinct.Cells)
+	return distinct
 }

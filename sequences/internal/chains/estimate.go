@@ -97,7 +97,7 @@ func (e *Estimate) softened() *Estimate {
 // (Salakhutdinov and Roweis 2003).
 func (t *Training) Refit(ctx context.Context, start *Estimate, maxPasses int) (*Estimate, error) {
 	const growth, longestStride = 1.5, 8
-	task := progress.Start(ctx, "Fitting the chains", 0)
+	task := progress.Start(ctx, "fitting the chains", 0)
 	best := &Estimate{Method: start.Method, Global: t.Global}
 	trial := expectPass{start.Method, t.chainsOf(start.countsOn(t.Global), len(start.Prior)), start.Prior}
 	var plain expectPass

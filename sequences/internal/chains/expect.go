@@ -48,8 +48,9 @@ func (p expectPass) singleCause(e *expectation, c Counted, table, counts vec.Mat
 	logPrior, posterior := make([]float64, len(p.Prior)), make([]float64, len(p.Prior))
 	vec.Log(logPrior, p.Prior)
 	for _, user := range c.Users {
+		cells := c.cellsOf(&user)
 		copy(posterior, logPrior)
-		for _, cell := range user.Cells {
+		for _, cell := range cells {
 			vec.Axpy(posterior, float64(cell.Count), table.Row(int(c.Pairs[cell.Pair])))
 		}
 		_, highest := vec.Bounds(posterior)
@@ -60,7 +61,7 @@ func (p expectPass) singleCause(e *expectation, c Counted, table, counts vec.Mat
 		total := vec.Sum(posterior)
 		e.Objective += user.Copies * (highest + math.Log(total))
 		vec.Axpy(e.Shares, user.Copies/total, posterior)
-		for _, cell := range user.Cells {
+		for _, cell := range cells {
 			vec.Axpy(counts.Row(int(cell.Pair)), user.Copies*float64(cell.Count)/total, posterior)
 		}
 	}
@@ -70,15 +71,15 @@ func (p expectPass) simplicial(e *expectation, c Counted, table, counts vec.Matr
 	const batchUsers = 64
 	b := settledUsers{weights: vec.NewMatrix(batchUsers, table.Cols), factors: vec.NewMatrix(batchUsers, table.Cols)}
 	infer(p.Method, p.Prior, table, c, func(in *inference, lane int) {
-		user := in.user[lane]
+		user, cells := in.user[lane], c.cellsOf(in.user[lane])
 		column(b.weights.Row(len(b.copies)), in.previous, lane)
 		factor := column(b.factors.Row(len(b.copies)), in.factors, lane)
-		for i, cell := range user.Cells {
+		for i, cell := range cells {
 			vec.Axpy(counts.Row(int(cell.Pair)), user.Copies*in.ratios[i*lanes+lane], factor)
 			b.chances, b.repeats = append(b.chances, in.chances[i*lanes+lane]), append(b.repeats, user.Copies*float64(cell.Count))
 		}
 		if p.Method == MAP { // The chances are those of weights that do not sum to one.
-			e.Objective -= vec.Sum(b.repeats[len(b.repeats)-len(user.Cells):]) * math.Log(vec.Sum(factor))
+			e.Objective -= vec.Sum(b.repeats[len(b.repeats)-len(cells):]) * math.Log(vec.Sum(factor))
 			vec.Axpy(e.Shares, user.Copies/vec.Sum(factor), factor)
 		}
 		if b.copies = append(b.copies, user.Copies); len(b.copies) == batchUsers {

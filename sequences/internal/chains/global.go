@@ -44,7 +44,7 @@ func NewGlobal(c *Census, alphabet Alphabet) *Global {
 	for symbol := range g.Size {
 		from, to := g.Row(Symbol(symbol))
 		g.Rest[symbol] = DiscountRow(g.Own[from:to], g.Counts[from:to], g.Discount)
-		g.First[symbol] += float64(c.Firsts[Symbol(symbol)])
+		g.First[symbol] += float64(c.Places[place(Symbol(symbol), 1)].Reached)
 	}
 	Normalise(g.First)
 	return g
@@ -81,8 +81,8 @@ func DiscountRow(dst, counts []float64, discount float64) float64 {
 func (g *Global) background(c *Census) []float64 {
 	const leastNew = 0.01
 	weights, seen := make([]float64, g.Size), make([]int, g.Size)
-	for at, count := range c.Reached {
-		seen[at/lengthClasses] += count
+	for at, counts := range c.Places {
+		seen[at/lengthClasses] += counts.Reached
 	}
 	for _, symbol := range g.Next {
 		weights[symbol]++

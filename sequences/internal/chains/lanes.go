@@ -50,16 +50,16 @@ func infer(method Method, prior []float64, table vec.Matrix, c Counted, settled 
 	}
 	in := inferences.Get().(*inference)
 	defer inferences.Put(in)
-	in.reset(method, prior, len(users[0].Cells))
+	in.reset(method, prior, len(c.cellsOf(&users[0])))
 	for {
 		height := 0
 		for lane := range lanes {
 			if in.user[lane] == nil && len(users) > 0 {
-				in.load(lane, &users[0], table, c.Pairs)
+				in.load(lane, &users[0], table, &c)
 				users = users[1:]
 			}
 			if in.user[lane] != nil {
-				height = max(height, len(in.user[lane].Cells))
+				height = max(height, int(in.user[lane].To-in.user[lane].From))
 			}
 		}
 		if height == 0 {
@@ -99,16 +99,17 @@ func (in *inference) reset(method Method, prior []float64, height int) {
 // leastWeight keeps weights that die away clear of subnormal numbers, which are slow.
 const leastWeight = 1e-100
 
-func (in *inference) load(lane int, user *CountedUser, table vec.Matrix, rows []int32) {
+func (in *inference) load(lane int, user *CountedUser, table vec.Matrix, c *Counted) {
+	cells := c.cellsOf(user)
 	in.user[lane], in.steps[lane] = user, 0
-	for i, cell := range user.Cells {
+	for i, cell := range cells {
 		in.counts[i*lanes+lane] = float64(cell.Count)
 		spread := in.likelihoods[i*in.components*lanes+lane:]
-		for k, likelihood := range table.Row(int(rows[cell.Pair])) {
+		for k, likelihood := range table.Row(int(c.Pairs[cell.Pair])) {
 			spread[k*lanes] = likelihood
 		}
 	}
-	for i := len(user.Cells)*lanes + lane; i < len(in.counts) && in.counts[i] != 0; i += lanes {
+	for i := len(cells)*lanes + lane; i < len(in.counts) && in.counts[i] != 0; i += lanes {
 		in.counts[i] = 0
 	}
 	for k := range in.components {

@@ -1,80 +1,22 @@
-// Package chains fits and applies the Markov models of Girolami and Kabán (2003): one chain for all
-// users, and mixtures of several.
-//
-// Whatever reads all the data is a pass over shards of users, with plain values as its parameters
-// and its result. No pass keeps anything about a user for the next one.
 package chains
 
 import (
 	"context"
 	"iter"
-	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/habitcast/habitcast/internal/shard"
 )
 
-// Symbol numbers a kind of event, or is one of the marks below.
-type Symbol = uint16
-
-// No transition crosses a mark.
-const (
-	// Missing stands for an event whose kind was not recorded.
-	Missing Symbol = math.MaxUint16 - iota
-	// Break lies between two visits.
-	Break
-)
-
-// IsMark reports whether s is Missing or Break.
-func IsMark(s Symbol) bool { return s >= Break }
-
-// Pair is a transition, with the symbol that it leaves in the high half.
-type Pair uint32
-
-// PairOf returns the transition between two symbols.
-func PairOf(from, to Symbol) Pair { return Pair(from)<<16 | Pair(to) }
-
-// From returns the symbol that the transition leaves.
-func (p Pair) From() Symbol { return Symbol(p >> 16) }
-
-// To returns the symbol that the transition reaches.
-func (p Pair) To() Symbol { return Symbol(p) }
-
-// Alphabet is what the symbols of a data set mean to a model.
-type Alphabet struct {
-	// Size counts the symbols. The last one stands for all that the training data lacked.
-	Size int
-	// Memoryless makes every event a transition from symbol 0, which turns the simplicial mixture
-	// into latent Dirichlet allocation.
-	Memoryless bool
+func init() {
+	shard.Register(censusPass{})
+	shard.Register(countPass{})
+	shard.Register(expectPass{})
+	shard.Register(gatherPass{})
+	shard.Register(Settle{})
+	shard.Register(samplePass{})
+	shard.Register(splitPass{})
 }
-
-// New returns the symbol for events that the training data lacked.
-func (a Alphabet) New() Symbol { return Symbol(a.Size - 1) }
-
-// Context returns the row of a chain that applies after the given symbol or mark.
-func (a Alphabet) Context(last Symbol) Symbol {
-	if a.Memoryless {
-		return 0
-	}
-	return last
-}
-
-func (a Alphabet) transitions(events []Symbol) iter.Seq[Pair] {
-	return func(yield func(Pair) bool) {
-		from := a.Context(Break)
-		for _, to := range events {
-			if !IsMark(from) && !IsMark(to) && !yield(PairOf(from, to)) {
-				return
-			}
-			from = a.Context(to)
-		}
-	}
-}
-
-// Scale puts a count on a logarithmic scale with two steps to each doubling: 0, 1, 3, 4, 5, 5, 6, …
-func Scale(count int) int { return bits.Len64(uint64(count) * uint64(count)) }
 
 // Sequence is the events of one user.
 type Sequence struct {
@@ -91,66 +33,123 @@ func (s Sequence) Head(length int) Sequence {
 	return Sequence{s.Events[:length], s.Times[:min(length, len(s.Times))], s.Given}
 }
 
-// Shard is the sequences of consecutive users.
+// Shard is the sequences of consecutive users, end to end.
 type Shard struct {
 	// First is the number of its first user in the data set.
-	First     int
-	Sequences []Sequence
+	First  int
+	Events []Symbol
+	Times  []int64
+	Users  []extent
+	// OpenFrom, if set, is the time from which an event is too near the end of the data to tell
+	// whether it ended its visit.
+	OpenFrom *int64
+}
+
+type extent struct{ End, Given uint32 }
+
+// Len returns the number of users.
+func (s *Shard) Len() int { return len(s.Users) }
+
+// At returns the sequence of one of the shard's users.
+func (s *Shard) At(user int) Sequence {
+	start, end := uint32(0), s.Users[user].End
+	if user > 0 {
+		start = s.Users[user-1].End
+	}
+	sequence := Sequence{Events: s.Events[start:end], Given: int(s.Users[user].Given)}
+	if s.Times != nil {
+		sequence.Times = s.Times[start:end]
+	}
+	return sequence
+}
+
+// All yields each sequence with its index in the shard.
+func (s *Shard) All() iter.Seq2[int, Sequence] {
+	return func(yield func(int, Sequence) bool) {
+		for user := 0; user < s.Len() && yield(user, s.At(user)); user++ {
+		}
+	}
+}
+
+// MostScored bounds the number of transitions that are to be scored.
+func (s *Shard) MostScored() int {
+	most := len(s.Events)
+	for _, user := range s.Users {
+		most -= int(max(user.Given, 1))
+	}
+	return max(most, 0)
+}
+
+func (s *Shard) isOpen(sequence Sequence) bool {
+	return s.OpenFrom != nil && len(sequence.Times) > 0 && sequence.Times[len(sequence.Times)-1] >= *s.OpenFrom
+}
+
+func (s *Shard) add(sequence Sequence) {
+	s.Events, s.Times = append(s.Events, sequence.Events...), append(s.Times, sequence.Times...)
+	s.Users = append(s.Users, extent{uint32(len(s.Events)), uint32(sequence.Given)})
 }
 
 // Source hands out the shards of a data set.
 type Source = shard.Source[Shard]
 
-// Cut divides sequences into shards with about the same number of events. Large data gets larger
-// shards, since each costs a result to add up.
-func Cut(sequences []Sequence) shard.Slice[Shard] {
-	const fewestEvents, mostEvents, wanted = 1 << 15, 1 << 17, 16
-	total := len(sequences)
-	for _, sequence := range sequences {
-		total += len(sequence.Events)
-	}
-	eventsPerShard := min(max(total/wanted+1, fewestEvents), mostEvents)
-	var shards shard.Slice[Shard]
-	first, events := 0, 0
-	for user, sequence := range sequences {
-		if events += len(sequence.Events) + 1; events >= eventsPerShard || user == len(sequences)-1 {
-			shards = append(shards, Shard{first, sequences[first : user+1]})
-			first, events = user+1, 0
-		}
-	}
-	return shards
+// Cutter divides sequences into shards as they come. Small data needs small shards to keep all threads
+// busy, and large data large ones, since each costs a result to add up. The size of the data is not
+// known in advance, so shards grow with what came before them.
+type Cutter struct {
+	open   Shard
+	before int
+}
+
+// Add copies a sequence, and reports whether that fills the shard.
+func (c *Cutter) Add(sequence Sequence) (full bool) {
+	const fewestEvents, mostEvents, growth = 1 << 15, 1 << 17, 10
+	c.open.add(sequence)
+	return len(c.open.Events)+c.open.Len() >= min(max(c.before/growth, fewestEvents), mostEvents)
+}
+
+// Cut returns the sequences that were added since the last cut.
+func (c *Cutter) Cut() Shard {
+	s := c.open
+	c.before += len(s.Events) + s.Len()
+	c.open = Shard{First: s.First + s.Len(), Events: s.Events[:0], Times: s.Times[:0], Users: s.Users[:0]}
+	return Shard{First: s.First, Events: slices.Clone(s.Events), Times: slices.Clone(s.Times), Users: slices.Clone(s.Users)}
 }
 
 // Gather brings a small data set into memory, in shards of full size.
-func Gather(ctx context.Context, source Source) (shard.Slice[Shard], error) {
-	var all []Sequence
-	err := shard.Fold(ctx, source, gatherPass{}, func(sequences []Sequence) { all = append(all, sequences...) })
-	return Cut(all), err
+func Gather(ctx context.Context, source Source) (shards shard.Slice[Shard], err error) {
+	var cutter Cutter
+	err = shard.Fold(ctx, source, gatherPass{}, func(part Shard) {
+		for _, sequence := range part.All() {
+			if cutter.Add(sequence) {
+				shards = append(shards, cutter.Cut())
+			}
+		}
+	})
+	if last := cutter.Cut(); last.Len() > 0 {
+		shards = append(shards, last)
+	}
+	return shards, err
 }
 
 type gatherPass struct{}
 
-// Run returns the shard's sequences.
-func (gatherPass) Run(_ context.Context, s Shard) ([]Sequence, error) { return s.Sequences, nil }
+// Run returns the shard.
+func (gatherPass) Run(_ context.Context, s Shard) (Shard, error) { return s, nil }
 
-// Renumber returns the data with each symbol s replaced by numbers[s].
-func Renumber(source Source, numbers []Symbol) Source {
-	return shard.MapFunc(source, func(s Shard) Shard {
-		s.Sequences = slices.Clone(s.Sequences)
-		for i := range s.Sequences {
-			s.Sequences[i].Events = Renumbered(s.Sequences[i].Events, numbers)
-		}
-		return s
-	})
+// Settle is the pass that gives a shard what was known only once all the data had been read.
+type Settle struct {
+	// Numbers replace the symbols.
+	Numbers  []Symbol
+	OpenFrom *int64
 }
 
-// Renumbered returns a copy of the events with each symbol s replaced by numbers[s].
-func Renumbered(events, numbers []Symbol) []Symbol {
-	events = slices.Clone(events)
-	for i, symbol := range events {
+// Run settles a copy of the shard.
+func (p Settle) Run(_ context.Context, s Shard) (Shard, error) {
+	s.Events, s.OpenFrom = slices.Clone(s.Events), p.OpenFrom
+	for i, symbol := range s.Events {
 		if !IsMark(symbol) {
-			events[i] = numbers[symbol]
+			s.Events[i] = p.Numbers[symbol]
 		}
 	}
-	return events
+	return s, nil
 }

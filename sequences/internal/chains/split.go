@@ -20,18 +20,30 @@ type Split struct {
 }
 
 // Train returns the events that are not held out.
-func (s Split) Train(source Source) Source {
-	return filter(source, func(user int, sequence Sequence) Sequence { return sequence.Head(s.cut(user, sequence)) })
-}
+func (s Split) Train(source Source) Source { return shard.Map(source, splitPass{Split: s}) }
 
 // Test returns the sequences that have held-out events, with those before them as history.
 func (s Split) Test(source Source) Source {
-	return filter(source, func(user int, sequence Sequence) Sequence {
-		if sequence.Given = s.cut(user, sequence); sequence.Given == len(sequence.Events) {
+	return shard.Map(source, splitPass{Split: s, HeldOut: true})
+}
+
+type splitPass struct {
+	Split   Split
+	HeldOut bool
+}
+
+// Run returns one side of a shard.
+func (p splitPass) Run(_ context.Context, s Shard) (Shard, error) {
+	return s.filter(func(user int, sequence Sequence) Sequence {
+		cut := p.Split.cut(user, sequence)
+		if !p.HeldOut {
+			return sequence.Head(cut)
+		}
+		if sequence.Given = cut; cut == len(sequence.Events) {
 			return Sequence{}
 		}
 		return sequence
-	})
+	}), nil
 }
 
 // cut returns the number of a user's events that are for training. Each run of Folds users gives
@@ -51,33 +63,42 @@ func (s Split) cut(user int, sequence Sequence) int {
 }
 
 // filter returns the sequences as keep changes them, without those that it leaves empty.
-func filter(source Source, keep func(user int, sequence Sequence) Sequence) Source {
-	return shard.MapFunc(source, func(s Shard) Shard {
-		kept := Shard{First: s.First}
-		for i, sequence := range s.Sequences {
-			if sequence = keep(s.First+i, sequence); len(sequence.Events) > 0 {
-				kept.Sequences = append(kept.Sequences, sequence)
-			}
+func (s *Shard) filter(keep func(user int, sequence Sequence) Sequence) Shard {
+	kept := Shard{First: s.First}
+	for i, sequence := range s.All() {
+		if sequence = keep(s.First+i, sequence); len(sequence.Events) > 0 {
+			kept.add(sequence)
 		}
-		return kept
-	})
+	}
+	return kept
 }
 
 // Sample returns users with about the given number of transitions, or all of them if they have no
 // more. Where a few long sequences would use that up, it takes the starts of more.
 func Sample(ctx context.Context, source Source, all Totals, transitions int) (shard.Slice[Shard], error) {
-	const fewestUsers, salt = 50, 0x5a
+	const fewestUsers = 50
 	if all.Transitions <= transitions {
 		return Gather(ctx, source)
 	}
 	share := max(float64(transitions)/float64(all.Transitions), fewestUsers/float64(all.Movers))
 	longest := max(2, transitions/min(all.Movers, fewestUsers))
-	return Gather(ctx, filter(source, func(user int, sequence Sequence) Sequence {
-		if noise(user, salt) >= share {
+	return Gather(ctx, shard.Map(source, samplePass{share, longest}))
+}
+
+type samplePass struct {
+	Share   float64
+	Longest int
+}
+
+// Run samples one shard.
+func (p samplePass) Run(_ context.Context, s Shard) (Shard, error) {
+	const salt = 0x5a
+	return s.filter(func(user int, sequence Sequence) Sequence {
+		if noise(user, salt) >= p.Share {
 			return Sequence{}
 		}
-		return sequence.Head(longest)
-	}))
+		return sequence.Head(p.Longest)
+	}), nil
 }
 
 // noise returns a fixed number in [0, 1) that looks random.
