@@ -5,12 +5,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/habitcast/habitcast/internal/progress"
 	"github.com/habitcast/habitcast/sequences/internal/chains"
 	"github.com/habitcast/habitcast/table"
 )
@@ -22,21 +24,49 @@ type ReadOptions struct {
 	Gap time.Duration
 }
 
-// ReadFile is [Read] for the file at path, where "-" is the standard input. The time column of
-// a named table may also hold plain numbers, which then only give the order.
+// ReadFile is [Read] for the file at path, where "-" is the standard input. A folder or a pattern gives
+// its [table.Files], which are all tables or all .seq files; the lines of those are numbered on from
+// file to file. The time column of a named table may also hold plain numbers, which then only give the order.
 func ReadFile(ctx context.Context, path string, options ReadOptions) (*Data, error) {
 	if path == "-" {
 		return Read(ctx, cmp.Or[io.Reader](options.Stdin, os.Stdin), "standard input", options)
 	}
-	if isTableName(path) {
-		return readTableFile(ctx, path, options)
-	}
-	file, err := os.Open(path)
+	files, err := table.Files(path)
 	if err != nil {
 		return nil, err
 	}
+	if info, err := os.Stat(path); err == nil && !info.IsDir() && !info.Mode().IsRegular() { // A pipe cannot be read twice.
+		return withFile(path, func(r io.Reader) (*Data, error) { return Read(ctx, r, path, options) })
+	}
+	first := files[0]
+	isLines, err := withFile(first, func(r io.Reader) (bool, error) { return holdsLines(ctx, r, first, options.Options), nil })
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		if isLines && isTableName(file) || !isLines && extension(file) == ".seq" {
+			return nil, &table.Error{File: path, Problem: fmt.Sprintf("%s and %s are not both tables or both .seq files", first, file), Mend: "name one kind with a pattern, such as '*.seq'"}
+		}
+	}
+	if !isLines {
+		return readTableFile(ctx, path, options)
+	}
+	b := newBuilder(ctx)
+	for _, file := range files {
+		if _, err := withFile(file, func(r io.Reader) (any, error) { return nil, b.addLines(ctx, r, file, options.Options) }); err != nil {
+			return nil, err
+		}
+	}
+	return b.finishLines(path, options.Gap)
+}
+
+func withFile[T any](path string, read func(io.Reader) (T, error)) (none T, _ error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return none, err
+	}
 	defer file.Close()
-	return Read(ctx, file, path, options)
+	return read(file)
 }
 
 // readTableFile also takes a time column of plain numbers, such as steps, since a file can be read twice.
@@ -60,14 +90,14 @@ func readTableFile(ctx context.Context, path string, options ReadOptions) (*Data
 // The name tells which it is. If it ends neither in .seq nor like a table, then text whose first
 // lines have no separator of a table is read as a .seq file.
 func Read(ctx context.Context, r io.Reader, name string, options ReadOptions) (*Data, error) {
-	isLines := extension(name) == ".seq"
-	if !isLines && !isTableName(name) {
-		var head bytes.Buffer
-		isLines = startsAsLines(ctx, io.TeeReader(r, &head), options.Options)
-		r = io.MultiReader(&head, r)
-	}
-	if isLines {
-		return readLines(ctx, r, name, options)
+	var head bytes.Buffer
+	isLines := holdsLines(ctx, io.TeeReader(r, &head), name, options.Options)
+	if r = io.MultiReader(&head, r); isLines {
+		b := newBuilder(ctx)
+		if err := b.addLines(ctx, r, name, options.Options); err != nil {
+			return nil, err
+		}
+		return b.finishLines(name, options.Gap)
 	}
 	read, err := table.Read(ctx, r, name, eventSchema(table.Time), options.Options)
 	if err != nil {
@@ -85,8 +115,11 @@ func isTableName(name string) bool {
 	return err == nil && extension(name) != "" && extension(name) != ".txt"
 }
 
-func startsAsLines(ctx context.Context, r io.Reader, options table.Options) bool {
+func holdsLines(ctx context.Context, r io.Reader, name string, options table.Options) bool {
 	const judged = 20
+	if extension(name) == ".seq" || isTableName(name) {
+		return extension(name) == ".seq"
+	}
 	lines, separated := 0, false
 	err := table.ReadLines(ctx, r, "", options, func(line []byte) error {
 		if lines, separated = lines+1, bytes.ContainsAny(line, ",;\t|"); separated || lines == judged {
@@ -97,19 +130,17 @@ func startsAsLines(ctx context.Context, r io.Reader, options table.Options) bool
 	return !separated && (err == nil || errors.Is(err, io.EOF))
 }
 
-func readLines(ctx context.Context, r io.Reader, name string, options ReadOptions) (*Data, error) {
-	b := newBuilder(ctx)
-	if err := b.addLines(ctx, r, name, options.Options); err != nil {
-		return nil, err
-	}
-	if options.Gap > 0 {
-		b.data.Notes = append(b.data.Notes, name+": it has no times, so each line is one visit")
+func (b *builder) finishLines(name string, gap time.Duration) (*Data, error) {
+	if gap > 0 {
+		b.data.Notes = []string{name + ": it has no times, so each line is one visit"}
 	}
 	return b.finish()
 }
 
 func (b *builder) addLines(ctx context.Context, r io.Reader, name string, options table.Options) error {
+	const linesPerReport = 1 << 12
 	var events []chains.Symbol
+	lines, task := 0, progress.Start(ctx, "reading "+filepath.Base(name), 0)
 	return table.ReadLines(ctx, r, name, options, func(line []byte) error {
 		events = events[:0]
 		for event := range bytes.FieldsSeq(line) {
@@ -118,6 +149,9 @@ func (b *builder) addLines(ctx context.Context, r io.Reader, name string, option
 				return err
 			}
 			events = append(events, symbol)
+		}
+		if lines++; lines%linesPerReport == 0 {
+			task.Advance(linesPerReport)
 		}
 		return b.add(chains.Sequence{Events: events})
 	})

@@ -38,17 +38,19 @@ func newTableReader(ctx context.Context, gap time.Duration) *tableReader {
 // oddRows counts the rows that a note is about.
 type oddRows struct {
 	count int
-	first *table.Error
+	file  string
+	line  int
 }
 
 func (o *oddRows) add(part *table.Table, rows []int32) {
 	if len(rows) == 0 {
 		return
 	}
-	first := part.ErrorAt(int(slices.Min(rows)), "", "", "")
-	if o.count += len(rows); o.first == nil || cmp.Or(cmp.Compare(first.File, o.first.File), first.Line-o.first.Line) < 0 {
-		o.first = first
+	first := int(slices.Min(rows))
+	if file, line := part.File(first), part.Line(first); o.count == 0 || cmp.Or(cmp.Compare(file, o.file), line-o.line) < 0 {
+		o.file, o.line = file, line
 	}
+	o.count += len(rows)
 }
 
 // eventRows is one part of the table.
@@ -173,7 +175,7 @@ func (r *tableReader) finishTable(whole *table.Table) (*Data, error) {
 	notes := slices.Clone(whole.Notes)
 	note := func(rows oddRows, what, consequence string) {
 		if rows.count > 0 {
-			notes = append(notes, fmt.Sprintf("%s: rows %s: %d, the first on line %d; %s", rows.first.File, what, rows.count, rows.first.Line, consequence))
+			notes = append(notes, fmt.Sprintf("%s: rows %s: %d, the first on line %d; %s", rows.file, what, rows.count, rows.line, consequence))
 		}
 	}
 	note(r.missing, "without an event", "no transition is counted across them")

@@ -3,8 +3,11 @@ package sequences
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -96,5 +99,26 @@ func TestVisitsCutOffByTheEndOfTheLogDoNotCountAsEnded(t *testing.T) {
 	data := must(Read(t.Context(), strings.NewReader(log), "log.csv", ReadOptions{Gap: 30 * time.Minute}))
 	if got := must(after(must(Fit(t.Context(), data, Options{Model: Global})), "a").Reach(Goal{End: true})); got > 0.01 {
 		t.Errorf("a visit ends after a with chance %v, though none was seen to", got)
+	}
+}
+
+func TestFoldersAndPatterns(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for name, text := range map[string]string{
+		"lines/1.seq": "a b\nc", "lines/2.seq.gz": gzipped("d\n"), "lines/_SUCCESS": "x",
+		"rows/part-0": "user,event\nv,a\nu,b\n", "rows/part-1": "event,user\nc,v\n",
+		"mixed/a.csv": "user,event\nu,a\n", "mixed/b.seq": "b",
+	} {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for path, want := range map[string]string{"lines": "1:a,b 2:c 3:d", "rows": "u:b v:a,c", "*/*.seq": "1:a,b 2:c 3:b"} {
+		if got := described(must(ReadFile(t.Context(), path, ReadOptions{}))); got != want {
+			t.Errorf("%s: got %q, want %q", path, got, want)
+		}
+	}
+	if _, err := ReadFile(t.Context(), "mixed", ReadOptions{}); err == nil || !strings.Contains(err.Error(), "not both tables") {
+		t.Errorf("a folder of both kinds gives %v", err)
 	}
 }

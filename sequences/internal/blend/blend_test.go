@@ -11,7 +11,7 @@ import (
 
 func TestMatchesAgreeWithASearchOfTheWindow(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	var h history
+	h := history{trail: newTrail()}
 	var all []chains.Symbol
 	for range 2*window + 500 {
 		symbol := []chains.Symbol{0, 0, 0, 1, chains.Break, chains.Symbol(random.IntN(100))}[random.IntN(6)]
@@ -37,7 +37,7 @@ func TestMatchesAgreeWithASearchOfTheWindow(t *testing.T) {
 }
 
 func TestHistoryIsBounded(t *testing.T) {
-	var h history
+	h := history{trail: newTrail()}
 	for i := range 100_000 {
 		h.observe(chains.Symbol(i % 1000))
 	}

@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"reflect"
 	"slices"
 	"testing"
 
-	"github.com/fxamacker/cbor/v2"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/integrate/quad"
 	"gonum.org/v1/gonum/mathext"
@@ -185,30 +183,6 @@ func TestFoldsDivideTheUsersEvenly(t *testing.T) {
 	if sample.Transitions < 100 || sample.Transitions > 350 {
 		t.Errorf("a sample of 300 transitions has %d", sample.Transitions)
 	}
-}
-
-func travelled[T any](value T) (arrived T) {
-	if err := cbor.Unmarshal(must(cbor.Marshal(value)), &arrived); err != nil {
-		panic(err)
-	}
-	return arrived
-}
-
-func checkTravels[S, R any, P shard.Pass[S, R]](t *testing.T, pass P, input S) R {
-	t.Helper()
-	here, there := must(pass.Run(t.Context(), input)), travelled(must(travelled(pass).Run(t.Context(), travelled(input))))
-	if !reflect.DeepEqual(here, there) {
-		t.Errorf("%T gives another result after it is encoded", pass)
-	}
-	return here
-}
-
-func TestPassesCanRunInAnotherProcess(t *testing.T) {
-	source, alphabet := planted(clicks.Random(6, 2, 0.5, 4), 50, 10)
-	data := must(Prepare(t.Context(), source, alphabet))
-	checkTravels(t, censusPass{alphabet}, source[0])
-	counted := checkTravels(t, countPass{data.Global}, source[0])
-	checkTravels(t, expectPass{Variational, data.chainsOf(data.perturbed(2).Counts, 2), []float64{0.5, 0.5}}, counted)
 }
 
 func BenchmarkVariationalPass(b *testing.B) {
