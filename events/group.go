@@ -42,8 +42,8 @@ func appendText(column *table.Column, more table.Column) {
 func group(r rows, location *time.Location) (*Log, error) {
 	users, userOf := sortLabels(r.users.Labels)
 	kinds, kindOf := sortLabels(r.kinds.Labels)
-	if len(kinds) > MaxKinds {
-		return nil, fmt.Errorf("the log has %d kinds of event, and the limit is %d; check that the event column holds kinds, not ids", len(kinds), MaxKinds)
+	if err := checkKinds(kinds); err != nil {
+		return nil, err
 	}
 	if !slices.ContainsFunc(r.amounts, func(amount float64) bool { return !math.IsNaN(amount) }) {
 		r.amounts = nil
@@ -68,6 +68,13 @@ func group(r rows, location *time.Location) (*Log, error) {
 	}
 	const usersPerShard = 2048
 	return log, shard.Each(ctx, shard.Ranges(len(users), usersPerShard), log.sortByTime)
+}
+
+func checkKinds(kinds []string) error {
+	if len(kinds) > MaxKinds {
+		return fmt.Errorf("the log has %d kinds of event, and the limit is %d; check that the event column holds kinds, not ids", len(kinds), MaxKinds)
+	}
+	return nil
 }
 
 // sortLabels returns the distinct labels in order, and the place of each given label among them.

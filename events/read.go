@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/table"
 )
 
@@ -17,7 +18,7 @@ const DefaultKind = "purchase"
 
 // Source is a file with the columns user, time and, optionally, event and amount.
 type Source struct {
-	// Path is the file, or "-" for the standard input.
+	// Path is the file, a folder or pattern of files, or "-" for the standard input.
 	Path string
 	// Kind, if set, is the kind of every row, whatever columns the file has.
 	Kind string
@@ -37,25 +38,47 @@ func Read(ctx context.Context, r io.Reader, name string, options table.Options) 
 	if err != nil {
 		return nil, err
 	}
-	return source.log(read, options)
+	log, err := logOf(source.standardise(read), name, options)
+	if err != nil {
+		return nil, err
+	}
+	log.Notes = append(read.Notes, lookalikeNotes(log.Kinds)...)
+	return log, nil
 }
 
-// ReadSources reads separate exports into one log.
-func ReadSources(ctx context.Context, sources []Source, options table.Options) (*Log, error) {
-	logs := make([]*Log, len(sources))
+// ReadSources reads separate exports into one log. Events of a user at one time keep the order of the sources.
+func ReadSources(ctx context.Context, sources []Source, options table.Options) (log *Log, _ error) {
+	notes, err := readGrouped(shard.WithStore(ctx, nil), sources, options, func(whole *Log) error {
+		log = whole
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	log.Notes = append(notes, lookalikeNotes(log.Kinds)...)
+	return log, nil
+}
+
+// readGrouped gives take the logs of consecutive runs of users. Without a bound on memory there is one.
+func readGrouped(ctx context.Context, sources []Source, options table.Options, take func(*Log) error) (notes []string, _ error) {
+	sorter, names := table.NewSorter(ctx, "user"), make([]string, len(sources))
 	for i, source := range sources {
-		read, err := table.ReadFile(ctx, source.Path, source.schema(len(sources) > 1), options)
+		read, err := table.ReadPieces(ctx, source.Path, source.schema(len(sources) > 1), options, sorter.PieceRows(), func(piece *table.Table) error {
+			return sorter.Add(source.standardise(piece))
+		})
 		if err != nil {
 			return nil, err
 		}
-		if logs[i], err = source.log(read, options); err != nil {
-			return nil, err
+		notes, names[i] = append(notes, read.Notes...), read.Source
+	}
+	shape := table.New(table.Texts("user", nil), table.Times("time", nil, nil), table.Texts("event", nil), table.Numbers("amount", nil))
+	return notes, sorter.Each(ctx, shape, func(part *table.Table) error {
+		log, err := logOf(part, strings.Join(names, ", "), options)
+		if err != nil {
+			return err
 		}
-	}
-	if len(logs) == 1 {
-		return logs[0], nil
-	}
-	return Join(logs...)
+		return take(log)
+	})
 }
 
 func (s Source) schema(oneOfMany bool) table.Schema {
@@ -70,39 +93,41 @@ func (s Source) schema(oneOfMany bool) table.Schema {
 	return table.Schema{Fields: fields, Shared: oneOfMany}
 }
 
-func (s Source) log(read *table.Table, options table.Options) (*Log, error) {
-	r := rows{users: *read.Column("user"), times: read.Column("time").Times}
-	if amounts := read.Column("amount"); amounts != nil {
-		r.amounts = amounts.Numbers
-	}
+// standardise returns the rows with an event column, whose kinds are spelled in one way.
+func (s Source) standardise(read *table.Table) *table.Table {
+	standard := table.New(read.Columns...)
 	if kinds := read.Column("event"); kinds != nil {
-		r.kinds = *kinds
 		for i, kind := range kinds.Labels {
 			kinds.Labels[i] = cmp.Or(norm.NFC.String(strings.TrimSpace(kind)), kind)
 		}
-	} else if read.Len() > 0 {
-		r.kinds = table.Coded("event", []string{cmp.Or(s.Kind, s.DefaultKind, DefaultKind)}, make([]int32, read.Len()))
+	} else {
+		only := []string{cmp.Or(s.Kind, s.DefaultKind, DefaultKind)}
+		standard.Columns = append(standard.Columns, table.Coded("event", only[:min(read.Len(), 1)], make([]int32, read.Len())))
+	}
+	return standard
+}
+
+func logOf(standard *table.Table, name string, options table.Options) (*Log, error) {
+	r := rows{users: *standard.Column("user"), kinds: *standard.Column("event"), times: standard.Column("time").Times}
+	if amounts := standard.Column("amount"); amounts != nil {
+		r.amounts = amounts.Numbers
 	}
 	log, err := group(r, options.Location)
 	if err != nil {
-		return nil, &table.Error{File: read.Source, Problem: err.Error()}
-	}
-	log.Notes = read.Notes
-	if first, second, found := lookalikes(log.Kinds); found {
-		log.Notes = append(log.Notes, fmt.Sprintf("%s: %q and %q count as different kinds of event; if they are one, spell them alike", read.Source, first, second))
+		return nil, &table.Error{File: name, Problem: err.Error()}
 	}
 	return log, nil
 }
 
-// lookalikes finds two kinds that differ only in case, in the width of letters or in a final stop.
-func lookalikes(kinds []string) (first, second string, found bool) {
+// lookalikeNotes names two kinds that differ only in case, in the width of letters or in a final stop.
+func lookalikeNotes(kinds []string) []string {
 	spelling := map[string]string{}
 	for _, kind := range kinds {
 		key := strings.ToLower(strings.TrimSuffix(norm.NFKC.String(kind), "."))
 		if first, found := spelling[key]; found && len(key) > 1 {
-			return first, kind, true
+			return []string{fmt.Sprintf("%q and %q count as different kinds of event; if they are one, spell them alike", first, kind)}
 		}
 		spelling[key] = kind
 	}
-	return "", "", false
+	return nil
 }

@@ -21,15 +21,34 @@ type orderedGroup struct {
 
 func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 
-func (t *Table) writeParquet(ctx context.Context, w io.Writer) error {
-	const rowsPerGroup = 1 << 20
+func writeParquet(ctx context.Context, w io.Writer, pieces Pieces) error {
+	var writer *parquet.GenericWriter[any]
+	for piece, err := range pieces {
+		if err != nil {
+			return err
+		}
+		if writer == nil {
+			writer = parquet.NewGenericWriter[any](w, piece.parquetSchema(), parquet.Compression(&parquet.Snappy))
+		}
+		if err := piece.writeRowGroups(ctx, writer); err != nil {
+			return err
+		}
+	}
+	return writer.Close()
+}
+
+func (t *Table) parquetSchema() *parquet.Schema {
 	group := orderedGroup{Group: parquet.Group{}}
 	for i := range t.Columns {
 		name, node := t.Columns[i].Name, parquet.Optional(t.Columns[i].parquetNode())
 		group.Group[name] = node
 		group.fields = append(group.fields, parquet.Group{name: node}.Fields()...)
 	}
-	writer := parquet.NewGenericWriter[any](w, parquet.NewSchema("table", group), parquet.Compression(&parquet.Snappy))
+	return parquet.NewSchema("table", group)
+}
+
+func (t *Table) writeRowGroups(ctx context.Context, writer *parquet.GenericWriter[any]) error {
+	const rowsPerGroup = 1 << 20
 	task := progress.Start(ctx, "writing the table", t.Len())
 	for _, rows := range shard.Ranges(t.Len(), rowsPerGroup) {
 		for i, columnWriter := range writer.ColumnWriters() {
@@ -42,7 +61,7 @@ func (t *Table) writeParquet(ctx context.Context, w io.Writer) error {
 		}
 		task.Advance(rows.To - rows.From)
 	}
-	return writer.Close()
+	return nil
 }
 
 func (c *Column) parquetNode() parquet.Node {

@@ -21,6 +21,8 @@ type Table struct {
 	Notes []string
 
 	lines lineIndex
+	// origins, if set, take the place of lines.
+	origins *origins
 }
 
 // New returns a table of the given columns, which it does not copy.
@@ -45,10 +47,18 @@ func (t *Table) Column(name string) *Column {
 }
 
 // File returns the file that a row, counted from 0, comes from.
-func (t *Table) File(row int) string { return cmp.Or(t.lines.jumpTo(row).file, t.Source) }
+func (t *Table) File(row int) string {
+	if t.origins != nil {
+		return t.origins.files[t.origins.places[row]>>lineBits]
+	}
+	return cmp.Or(t.lines.jumpTo(row).file, t.Source)
+}
 
 // Line returns the line of its file, counted from 1, on which a row, counted from 0, starts.
 func (t *Table) Line(row int) int {
+	if t.origins != nil {
+		return int(t.origins.places[row] % (1 << lineBits))
+	}
 	jump := t.lines.jumpTo(row)
 	return jump.line + row - jump.row
 }

@@ -49,16 +49,20 @@ func FormatOf(path string) (format Format, gzipped bool, err error) {
 // WriteFile writes the table in the format of the path's extension. If it fails or is cancelled, an
 // earlier file stays whole.
 func (t *Table) WriteFile(ctx context.Context, path string) error {
+	return writeFile(ctx, path, t.Write)
+}
+
+func writeFile(ctx context.Context, path string, write func(context.Context, io.Writer, Format) error) error {
 	format, gzipped, err := FormatOf(path)
 	if err != nil {
 		return err
 	}
 	return atomicfile.Write(ctx, path, func(w io.Writer) error {
 		if !gzipped {
-			return t.Write(ctx, w, format)
+			return write(ctx, w, format)
 		}
 		compressor := gzip.NewWriter(w)
-		if err := t.Write(ctx, compressor, format); err != nil {
+		if err := write(ctx, compressor, format); err != nil {
 			return err
 		}
 		return compressor.Close()
@@ -71,20 +75,30 @@ func (t *Table) Write(ctx context.Context, w io.Writer, format Format) error {
 		return err
 	}
 	switch format {
-	case CSV:
-		return t.writeLines(ctx, w, t.delimitedStyle(',', false))
-	case SpreadsheetCSV:
-		return t.writeLines(ctx, w, t.delimitedStyle(',', true))
-	case TSV:
-		return t.writeLines(ctx, w, t.delimitedStyle('\t', true))
-	case JSONLines:
-		return t.writeLines(ctx, w, t.jsonStyle())
 	case Parquet:
-		return t.writeParquet(ctx, w)
+		return writeParquet(ctx, w, func(yield func(*Table, error) bool) { yield(t, nil) })
 	case XLSX:
 		return t.writeWorkbook(ctx, w)
-	case Aligned:
-		return t.writeLines(ctx, w, t.alignedStyle())
 	}
-	return fmt.Errorf("unknown table format %d", format)
+	style, err := t.lineStyle(format)
+	if err != nil {
+		return err
+	}
+	return t.writeLines(ctx, w, style)
+}
+
+func (t *Table) lineStyle(format Format) (lineStyle, error) {
+	switch format {
+	case CSV:
+		return t.delimitedStyle(',', false), nil
+	case SpreadsheetCSV:
+		return t.delimitedStyle(',', true), nil
+	case TSV:
+		return t.delimitedStyle('\t', true), nil
+	case JSONLines:
+		return t.jsonStyle(), nil
+	case Aligned:
+		return t.alignedStyle(), nil
+	}
+	return lineStyle{}, fmt.Errorf("unknown table format %d", format)
 }

@@ -70,7 +70,7 @@ func execute(ctx context.Context, commands []*cobra.Command, args []string, stdi
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	command, err := root.ExecuteContextC(ctx)
+	command, err := root.ExecuteContextC(context.WithValue(ctx, commandLineKey{}, args))
 	_, failed := errors.AsType[workError](err)
 	_, misused := errors.AsType[usageError](err)
 	switch {

@@ -20,6 +20,8 @@ func commands() []*cobra.Command {
 		weightsCommand(),
 		demoCommand(),
 		inspectCommand(),
+		workerCommand(),
+		cancelCommand(),
 	}
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -20,11 +21,19 @@ import (
 type result struct {
 	// table goes to -o under writesTable, and otherwise to the standard output.
 	table *table.Table
+	// pieces take the place of a table that may not fit in memory.
+	pieces table.Pieces
 	// summary takes the table's place on the standard output under --json. It must hold no NaN.
 	summary any
 	notes   []string
 	// model is written to -o under writesModel, and report to --report.
 	model, report func(io.Writer) error
+}
+
+// tabular is a table, whole or in pieces.
+type tabular interface {
+	Write(ctx context.Context, w io.Writer, format table.Format) error
+	WriteFile(ctx context.Context, path string) error
 }
 
 // emit shows the notes, writes the files, and prints last, so that a failure prints no result.
@@ -37,9 +46,15 @@ func (j *job) emit(r result) error {
 			return fmt.Errorf("encoding the summary: %w", err)
 		}
 	}
+	var rows tabular
+	if r.pieces != nil {
+		rows = r.pieces
+	} else if r.table != nil {
+		rows = r.table
+	}
 	tableToFile := j.groups.has(writesTable) && j.output != "" && j.output != "-"
 	if tableToFile {
-		err = r.table.WriteFile(j.ctx, j.output)
+		err = rows.WriteFile(j.ctx, j.output)
 	} else if j.groups.has(writesModel) {
 		err = j.writeFile(j.output, r.model)
 	}
@@ -50,8 +65,8 @@ func (j *job) emit(r result) error {
 	case err != nil:
 	case j.json:
 		_, err = fmt.Fprintf(j.stdout(), "%s\n", summary)
-	case r.table != nil && !tableToFile:
-		err = j.printTable(r.table)
+	case rows != nil && !tableToFile:
+		err = j.printTable(rows)
 	}
 	return err
 }
@@ -61,7 +76,7 @@ func (j *job) writeFile(path string, write func(io.Writer) error) error {
 	return atomicfile.Write(j.ctx, path, write)
 }
 
-func (j *job) printTable(t *table.Table) error {
+func (j *job) printTable(t tabular) error {
 	format := table.CSV
 	if isTerminal(j.stdout()) {
 		format = table.Aligned

@@ -32,6 +32,13 @@ const (
 	writesReport
 	usesSeed
 	usesThreads
+	// scales adds --memory and --work-dir, and lets large data go to disk.
+	scales
+	// distributes adds those and --temporal, for a command whose work goes through compute.
+	distributes
+	// joinsSite adds --temporal and --work-dir alone, and usesMemory adds --memory alone.
+	joinsSite
+	usesMemory
 )
 
 func (g flagGroups) has(groups flagGroups) bool { return g&groups != 0 }
@@ -64,6 +71,7 @@ func (j *job) addFlags() {
 	if j.groups.has(usesThreads) {
 		flags.Func("threads", "use `N` threads, which never changes the result (default: all cores)", j.setThreads)
 	}
+	j.addScaleFlags(flags)
 	flags.BoolVarP(&j.quiet, "quiet", "q", false, "show no progress and no notes")
 }
 

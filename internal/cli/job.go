@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/habitcast/habitcast/events"
+	"github.com/habitcast/habitcast/internal/cluster"
 	"github.com/habitcast/habitcast/internal/progress"
 	"github.com/habitcast/habitcast/table"
 )
@@ -33,6 +34,8 @@ type job struct {
 	args    map[string][]string
 	exports []events.Source
 	threads int
+	memory  int64
+	site    cluster.Site
 	quiet   bool
 	display *display
 }
@@ -65,6 +68,9 @@ func (j *job) run(work func(*job) error) error {
 	defer j.display.clear()
 	if j.ctx = j.command.Context(); !j.quiet {
 		j.ctx = progress.With(j.ctx, j.display.show)
+	}
+	if j.groups.has(scales | distributes) {
+		return j.withinMemory(work)
 	}
 	return work(j)
 }

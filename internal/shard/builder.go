@@ -39,6 +39,12 @@ func (b *Builder[S]) Add(shard S) error {
 	return b.spill()
 }
 
+// AddToDisk is Add for data that is known to be large. The context must have a store.
+func (b *Builder[S]) AddToDisk(shard S) error {
+	b.store.used.Store(true)
+	return b.Add(shard)
+}
+
 func (b *Builder[S]) spill() error {
 	if b.folder == "" {
 		b.folder = b.store.newFolder()

@@ -40,10 +40,9 @@ type chunk struct {
 	Failure string
 }
 
-// PassesFolder is the part of a store that is of no use once its run has a result.
-const PassesFolder = "passes"
+const passesFolder = "passes"
 
-func (o Order) file() string { return filepath.Join(PassesFolder, o.Name) }
+func (o Order) file() string { return filepath.Join(passesFolder, o.Name) }
 
 func (o Order) chunkFile(index int) string { return fmt.Sprint(o.file(), "-", index) }
 
@@ -71,7 +70,7 @@ func (s *Store) delegate(ctx context.Context, o order) (Order, error) {
 			return placed, err
 		}
 		if err = s.crew.Do(ctx, placed); err != nil && !errors.Is(err, ErrBadData) {
-			return placed, CrewError{err}
+			return placed, s.troubled(err)
 		}
 	}
 	if err == nil && !o.Keep {
@@ -79,11 +78,6 @@ func (s *Store) delegate(ctx context.Context, o order) (Order, error) {
 	}
 	return placed, s.failure(placed, err)
 }
-
-// CrewError is a failure to have a pass done, which says nothing of the data.
-type CrewError struct{ error }
-
-func (e CrewError) Unwrap() error { return e.error }
 
 func (s *Store) isDone(o Order) bool {
 	for index := range o.Chunks {
@@ -98,7 +92,12 @@ func (s *Store) isDone(o Order) bool {
 func (s *Store) failure(o Order, otherwise error) error {
 	for index := range o.Chunks {
 		var done chunk
-		if s.Read(o.chunkFile(index), &done) == nil && done.Failure != "" {
+		if !s.Has(o.chunkFile(index)) {
+			continue
+		}
+		if err := s.Read(o.chunkFile(index), &done); err != nil {
+			return err
+		} else if done.Failure != "" {
 			return errors.New(done.Failure)
 		}
 	}
@@ -152,9 +151,9 @@ func (s *Store) Work(ctx context.Context, placed Order, selects func(chunk int) 
 		}
 		next++
 	})
-	if _, isPassing := errors.AsType[FileError](err); ctx.Err() != nil {
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
-	} else if err == nil || isPassing {
+	} else if err == nil || s.Trouble() != nil {
 		return err
 	}
 	if err := s.Write(placed.chunkFile(tasks[next].chunk), &chunk{Failure: err.Error()}); err != nil {

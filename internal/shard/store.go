@@ -27,6 +27,7 @@ type Store struct {
 	prefix  string
 	folders atomic.Int64
 	used    atomic.Bool
+	trouble atomic.Pointer[error]
 }
 
 // NewStore returns a store for a run that may use so many bytes of memory. The folder is made when
@@ -48,7 +49,33 @@ func Join(dir string, cache *Cache, crew Crew) *Store {
 // Remove deletes the folder.
 func (s *Store) Remove() error {
 	s.cache.forget(s.dir)
-	return os.RemoveAll(s.dir)
+	// Once it has another name, no straggler can add to it.
+	doomed := s.dir + "-removed"
+	if err := os.Rename(s.dir, doomed); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		doomed = s.dir
+	}
+	return os.RemoveAll(doomed)
+}
+
+// RemovePasses deletes what is of no use once a run has its result.
+func (s *Store) RemovePasses() error {
+	s.cache.forget(s.dir)
+	return os.RemoveAll(filepath.Join(s.dir, passesFolder))
+}
+
+// Trouble returns the first failure of the disk or the crew. Unlike bad data, that may pass.
+func (s *Store) Trouble() error {
+	if first := s.trouble.Load(); first != nil {
+		return *first
+	}
+	return nil
+}
+
+func (s *Store) troubled(err error) error {
+	s.trouble.CompareAndSwap(nil, &err)
+	return err
 }
 
 type storeKey struct{}
@@ -112,7 +139,7 @@ func (s *Store) Write(name string, pointer any) error {
 		err = os.Rename(temporary, path)
 	}
 	if err != nil {
-		return FileError{errors.Join(fmt.Errorf("cannot write a work file: %w", err), os.RemoveAll(temporary))}
+		return s.troubled(errors.Join(fmt.Errorf("cannot write a work file: %w", err), os.RemoveAll(temporary)))
 	}
 	return nil
 }
@@ -148,7 +175,7 @@ func (s *Store) Read(name string, pointer any) error {
 func (s *Store) read(name string, pointer any) (size int, _ error) {
 	data, err := os.ReadFile(filepath.Join(s.dir, name))
 	if err != nil {
-		return 0, FileError{fmt.Errorf("cannot read a work file: %w", err)}
+		return 0, s.troubled(fmt.Errorf("cannot read a work file: %w", err))
 	}
 	if err := wire.Unmarshal(data, pointer, s); err != nil {
 		return 0, fmt.Errorf("the work file %s: %w; run the command again", filepath.Join(s.dir, name), err)
@@ -161,8 +188,3 @@ func (s *Store) Has(name string) bool {
 	_, err := os.Stat(filepath.Join(s.dir, name))
 	return err == nil
 }
-
-// FileError is a failure of the store's disk, which unlike bad data may pass.
-type FileError struct{ error }
-
-func (e FileError) Unwrap() error { return e.error }

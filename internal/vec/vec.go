@@ -37,3 +37,12 @@ func lowerTo(name string, best kernelSet) kernelSet {
 
 // Kernels names the set of kernels in use: avx512, avx2 or go.
 func Kernels() string { return setNames[active] }
+
+// Supported names the sets that this processor can run, from plain Go to the fastest.
+func Supported() []string { return slices.Clone(setNames[:bestSet()+1]) }
+
+// Use turns to the named set, and reports whether it is supported. No kernel may be running.
+func Use(name string) bool {
+	active = lowerTo(name, bestSet())
+	return Kernels() == name
+}
