@@ -69,8 +69,7 @@ func (f *priorFitter) solve(ctx context.Context, customers []evidence, start []f
 	err := shard.Each(ctx, shard.Ranges(len(customers), customersPerShard), func(rows shard.Range) error {
 		p := newPosterior(f.grid)
 		for row := rows.From; row < rows.To; row++ {
-			p.observe(customers[row])
-			vec.MatMulT(vec.View(bases, hazards, table.Row(row)), p.counts, p.stays)
+			copy(table.Row(row), p.likelihoods(&customers[row]))
 		}
 		return nil
 	})

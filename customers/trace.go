@@ -123,7 +123,7 @@ func (t *tracer) believe() belief {
 	if t.posterior == nil {
 		return certain(t.evidence)
 	}
-	return t.posterior.weigh(t.evidence)
+	return t.posterior.weigh(&t.evidence)
 }
 
 // storeSuffixSums replaces the customer's rates by the counts that are expected, in the light of the

@@ -101,11 +101,11 @@ func (c cohort) eachCustomer(responses []responseModel, visit func(h history, tr
 // set takes the chance of being active from the whole evidence, and the own rate from the faded one.
 func (t *traits) set(model *responseModel, p *posterior, whole, faded evidence, r residuals) {
 	if t.prospects = append(t.prospects[:0], sureProspect); p != nil {
-		p.weigh(whole)
+		p.weigh(&whole)
 		t.prospects = p.appendProspects(t.prospects[:0])
 	}
 	if active := t.active(); p != nil && faded != whole {
-		p.weigh(faded)
+		p.weigh(&faded)
 		t.prospects = p.appendProspects(t.prospects[:0])
 		for i, scale := 0, active/t.active(); i < len(t.prospects); i++ {
 			t.prospects[i].chance *= scale

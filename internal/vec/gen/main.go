@@ -25,6 +25,7 @@ import (
 var groups = map[string][]kernel{
 	"elements": elementKernels,
 	"explog":   expLogKernels,
+	"gammas":   gammaKernels,
 	"lanes":    laneKernels,
 	"matrix":   matrixKernels,
 	"product":  productKernels,
