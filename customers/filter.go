@@ -11,9 +11,9 @@ import (
 // gives are fair predictions.
 type filter struct {
 	*prior
-	active   []float64 // the probability of each basis and hazard together with still being active
-	count    float64   // occasions so far
-	expected float64   // at an own rate of 1, so far
+	cells    []filterCell
+	count    float64 // occasions so far
+	expected float64 // at an own rate of 1, so far
 	// others counts the occasions of other responses over the days so far.
 	others, days float64
 	scratch      []float64
@@ -23,14 +23,33 @@ type filter struct {
 	mean, doubt, hazard float64
 }
 
+// filterCell is a basis and a hazard that have weight. Few do.
+type filterCell struct {
+	basis, hazard int
+	weight        float64
+	active        float64 // their probability together with still being active
+}
+
 func newFilter(p *prior) *filter {
-	return &filter{prior: p, active: make([]float64, len(p.Weights)), scratch: make([]float64, len(p.Bases)+len(p.Hazards))}
+	f := &filter{prior: p, scratch: make([]float64, 2*len(p.Bases)+len(p.Hazards))}
+	for i, weight := range p.Weights {
+		if weight > 0 {
+			f.cells = append(f.cells, filterCell{basis: i / len(p.Hazards), hazard: i % len(p.Hazards), weight: weight})
+		}
+	}
+	return f
+}
+
+func (f *filter) forget() {
+	for i := range f.cells {
+		f.cells[i].active = f.cells[i].weight
+	}
 }
 
 func (f *filter) reset() {
-	copy(f.active, f.Weights)
+	f.forget()
 	f.count, f.expected, f.others, f.days = 0, 0, 0, 0
-	f.summarise(0)
+	f.summarise(1)
 }
 
 func (f *filter) ownRate(expected, days float64) float64 {
@@ -44,61 +63,62 @@ func (f *filter) update(days, expected, occasions float64, other bool) {
 	const trust, priorDays = 0.5, 7
 	othersSilence := -trust * f.others * days / (priorDays + f.days + days/2)
 	f.others, f.days = f.others+indicator(other), f.days+days
-	silences, stays := f.scratch[:len(f.Bases)], f.scratch[len(f.Bases):]
+	bases := len(f.Bases)
+	silences, responses, stays := f.scratch[:bases], f.scratch[bases:2*bases], f.scratch[2*bases:]
 	for b, basis := range f.Bases {
 		silences[b] = 1 + expected/(basis.Decay+f.expected)
+		responses[b] = (basis.Shape + f.count + (occasions-1)/2) / ((basis.Decay + f.expected + expected) * f.mean)
 	}
-	vec.Log(silences, silences)
+	vec.Log(f.scratch, f.scratch[:2*bases])
 	for b, basis := range f.Bases {
-		silences[b] = max(othersSilence-(basis.Shape+f.count)*silences[b], leastExponent)
+		silences[b] = othersSilence - (basis.Shape+f.count)*silences[b]
+		responses[b] *= min(occasions, 20)
 	}
 	for h, hazard := range f.Hazards {
 		stays[h] = -hazard * days
 	}
-	vec.Exp(f.scratch, f.scratch)
-	f.expected += expected
-	left := max(0, 1-vec.Sum(f.active))
-	for b, basis := range f.Bases {
-		likelihood := silences[b]
-		if shape := basis.Shape + f.count; occasions == 1 {
-			likelihood *= shape / (basis.Decay + f.expected)
-		} else if occasions > 0 {
-			likelihood *= math.Pow((shape+(occasions-1)/2)/(basis.Decay+f.expected)/f.mean, min(occasions, 20))
-		}
-		for h, active := range f.active[b*len(stays):][:len(stays)] {
-			left += active * (1 - stays[h]) * (1 + silences[b]) / 2
-			f.active[b*len(stays)+h] = active * stays[h] * likelihood
-		}
+	vec.ExpAbove(f.scratch, f.scratch, 0, leastExponent)
+	left, total := 1.0, 0.0
+	for i := range f.cells {
+		c := &f.cells[i]
+		stay, silence := stays[c.hazard], silences[c.basis]
+		left += c.active * ((1-stay)*(1+silence)/2 - 1)
+		c.active *= stay * silence * responses[c.basis]
+		total += c.active
 	}
-	if f.count += occasions; occasions > 0 || other {
-		left = 0
+	if f.count, f.expected = f.count+occasions, f.expected+expected; occasions == 0 && !other {
+		total += max(0, left)
 	}
-	f.summarise(left)
+	f.summarise(total)
 }
 
-func (f *filter) summarise(left float64) {
-	total := left + vec.Sum(f.active)
+// summarise divides the cells by their total, which includes the chance of having left.
+func (f *filter) summarise(total float64) {
 	if !(total > 0 && total < math.Inf(1)) { // nothing in the prior explains this customer
 		total = 1
-		copy(f.active, f.Weights)
+		f.forget()
 	}
 	mean, square, hazards := 0.0, 0.0, 0.0
-	for b, basis := range f.Bases {
+	for i := range f.cells {
+		c := &f.cells[i]
+		basis := f.Bases[c.basis]
 		scale := 1 / (basis.Decay + f.expected)
 		rate := (basis.Shape + f.count) * scale
-		for h, hazard := range f.Hazards {
-			active := &f.active[b*len(f.Hazards)+h]
-			*active /= total
-			mean, square, hazards = mean+*active*rate, square+*active*rate*(rate+scale), hazards+*active*rate*hazard
-		}
+		c.active /= total
+		mean, square, hazards = mean+c.active*rate, square+c.active*rate*(rate+scale), hazards+c.active*rate*f.Hazards[c.hazard]
 	}
 	const leastRate = 1e-12
 	f.mean = max(mean, leastRate)
 	f.doubt, f.hazard = max(0, square/f.mean-f.mean), hazards/f.mean
 }
 
-// predictionDays is the longest that a rate is held constant, and that the filter goes without an update.
-const predictionDays = 7
+const (
+	// predictionDays is the longest that a rate is held constant, and that the filter goes without an
+	// update after a response.
+	predictionDays = 7
+	// staleShare of a long silence may pass without an update, since it changes the belief ever less.
+	staleShare = 1. / 3
+)
 
 // predict visits the stay last traced in pieces of constant rate, each as it could have been predicted
 // then, and visits each response with the rate just before it. Times are in days, and rates are of
@@ -113,13 +133,13 @@ func (t *tracer) predict(piece func(row int, from, to, rate float64), hit func(r
 		t.filter = newFilter(t.Prior)
 	}
 	t.filter.reset()
-	responses, days, expected := t.block.responses(t.stay), 0.0, 0.0
+	responses, silent, days, expected := t.block.responses(t.stay), 0.0, 0.0, 0.0
 	for row := t.first; row <= t.last; row++ {
 		rate := t.rate(row)
 		for from, end := float64(t.block.Starts[row])/day, float64(t.rowEnd(row))/day; from < end; {
-			if days >= predictionDays {
+			if days >= predictionDays && days >= staleShare*silent {
 				t.filter.update(days, expected, 0, false)
-				days, expected = 0, 0
+				silent, days, expected = silent+days, 0, 0
 			}
 			to := min(end, from+predictionDays)
 			more := rate * (t.Calendar.at(to) - t.Calendar.at(from))
@@ -137,7 +157,7 @@ func (t *tracer) predict(piece func(row int, from, to, rate float64), hit func(r
 		}
 		if rows > 0 || other {
 			t.filter.update(days, expected, rows/t.RowsPerOccasion, other)
-			days, expected = 0, 0
+			silent, days, expected = 0, 0, 0
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/habitcast/habitcast/internal/lasso"
 	"github.com/habitcast/habitcast/internal/progress"
-	"github.com/habitcast/habitcast/internal/vec"
 )
 
 // fitFull chooses settings by forecasting the late period from the early one, and then fits the whole.
@@ -27,14 +26,7 @@ func (t *training) fitFull(ctx context.Context) (*Model, *design, error) {
 	if err := t.addAmounts(ctx, models, designs[0]); err != nil {
 		return nil, nil, err
 	}
-	for response := range models {
-		if models[response].Independence.Rejected {
-			if models[response].Groups, err = t.newGrouper(designs[0], models, response).choose(ctx); err != nil {
-				return nil, nil, err
-			}
-		}
-	}
-	if err := t.vetGroups(ctx, models); err != nil {
+	if err := t.addGroups(ctx, designs[0], models); err != nil {
 		return nil, nil, err
 	}
 	model := t.model(Full, models)
@@ -83,43 +75,6 @@ func (t *training) fitWhole(ctx context.Context, whole *design, chosen []candida
 		a.models[response].Shocks.learnDrift(c.backtest, float64(t.late.To-t.late.From)/week)
 	}
 	return a.models, nil
-}
-
-// vetGroups drops deviations, or whole groups, that spoil a forecast of the late period. They were chosen
-// for predicting the next day, and what does that well, such as a billing cycle, may go far astray
-// when it feeds on itself.
-func (t *training) vetGroups(ctx context.Context, models []responseModel) error {
-	if !slices.ContainsFunc(models, func(m responseModel) bool { return m.Groups != nil }) {
-		return nil
-	}
-	coupled, alone := slices.Clone(models), slices.Clone(models)
-	for response, model := range models {
-		coupled[response].Groups, alone[response].Groups = model.Groups.withoutDeviations(), nil
-	}
-	var judged [][]candidate
-	for _, responses := range [][]responseModel{models, coupled, alone} {
-		p := &parameters{Kind: Full, Space: t.space, Responses: responses}
-		// Groups need all their members to show their moods, but a sample of customers is enough to judge them.
-		factors, err := p.groupFactors(ctx, p.withPast(t.source, t.late.From), t.late, 0)
-		if err != nil {
-			return err
-		}
-		candidates, err := t.judge(ctx, responses, factors, p.withPast(t.sampled(), t.late.From))
-		if err != nil {
-			return err
-		}
-		judged = append(judged, candidates)
-	}
-	for response := range models {
-		// Groups share their luck, so a small loss to them says nothing.
-		const tolerated = 1.05
-		limit := tolerated * vec.Sum(judged[len(judged)-1][response].losses)
-		sound := slices.IndexFunc(judged, func(each []candidate) bool { return vec.Sum(each[response].losses) <= limit })
-		if models[response] = alone[response]; sound >= 0 {
-			models[response] = judged[sound][response].model
-		}
-	}
-	return nil
 }
 
 // dropUnused leaves out of the model what was offered and did not help, and says so.

@@ -85,9 +85,13 @@ func (g *group) factor(moods []float64) float64 {
 	return math.Exp(g.Intercept + vec.Dot(g.Couplings, moods))
 }
 
-// withoutDeviations returns the groups with their couplings alone, or nil for nil.
-func (m *groupModel) withoutDeviations() *groupModel {
-	if m == nil {
+func (m *groupModel) hasDeviations() bool {
+	return slices.ContainsFunc(m.Groups, func(g group) bool { return g.Deviations != nil })
+}
+
+// simpler returns the groups with their couplings alone, or nil if that is all they have.
+func (m *groupModel) simpler() *groupModel {
+	if !m.hasDeviations() {
 		return nil
 	}
 	coupled := &groupModel{m.membership, slices.Clone(m.Groups)}
@@ -171,11 +175,17 @@ func (p *parameters) groupFactors(ctx context.Context, cohorts shard.Source[coho
 		if err != nil {
 			return nil, err
 		}
-		recent := min(moodMemory, past.days())
-		for g, l := range ledgers {
-			ledgers[g] = ledger{Observed: l.Observed[past.days()-recent:], Expected: l.Expected[past.days()-recent:]}
-		}
-		factors[response] = model.Groups.feedback(ledgers, model.Calendar.factors(period{during.From - int64(recent)*day, during.To}), seed)
+		factors[response] = model.factorsAfter(ledgers, during, seed)
 	}
 	return factors, nil
+}
+
+// factorsAfter follows the groups' feedback over a period, from their ledgers up to its start.
+func (m *responseModel) factorsAfter(ledgers []ledger, during period, seed uint64) [][]float64 {
+	days, recent := len(ledgers[0].Observed), make([]ledger, len(ledgers))
+	kept := min(moodMemory, days)
+	for g, l := range ledgers {
+		recent[g] = ledger{Observed: l.Observed[days-kept:], Expected: l.Expected[days-kept:]}
+	}
+	return m.Groups.feedback(recent, m.Calendar.factors(period{during.From - int64(kept)*day, during.To}), seed)
 }

@@ -42,8 +42,9 @@ func (t *training) newGrouper(whole *design, models []responseModel, response in
 	}
 }
 
-// choose returns the groups that predict held-out days best, or nil if none clearly help.
-func (g *grouper) choose(ctx context.Context) (*groupModel, error) {
+// choose returns the groups that predict held-out days best, or nil if none clearly help. It also
+// returns their ledgers of the early days, without the calendar.
+func (g *grouper) choose(ctx context.Context) (*groupModel, []ledger, error) {
 	task := progress.Start(ctx, "looking for groups", 0)
 	best, bestTrial := *g, couplingTrial{gains: make([]float64, len(g.calendar)-g.cut)}
 	// Weekly medians see nothing of customers who are silent in nearly all weeks.
@@ -52,7 +53,7 @@ func (g *grouper) choose(ctx context.Context) (*groupModel, error) {
 	for misses := 0; ; task.Advance(1) {
 		trial, err := g.tryCouplings(ctx)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if misses++; clearlyAbove(trial.gains, bestTrial.gains) {
 			best, bestTrial, misses = *g, trial, 0
@@ -61,15 +62,21 @@ func (g *grouper) choose(ctx context.Context) (*groupModel, error) {
 			break
 		}
 		if doubled, err := g.double(ctx); err != nil {
-			return nil, err
+			return nil, nil, err
 		} else if !doubled {
 			break
 		}
 	}
 	if bestTrial.model == nil {
-		return nil, nil //nolint:nilnil // no groups is an answer
+		return nil, nil, nil
 	}
-	return best.finish(ctx, bestTrial)
+	early := make([]ledger, best.count)
+	for i, l := range bestTrial.ledgers {
+		early[i] = ledger{Observed: l.Observed[:g.cut], Expected: make([]float64, g.cut)}
+		vec.Div(early[i].Expected, l.Expected[:g.cut], g.calendar)
+	}
+	model, err := best.finish(ctx, bestTrial)
+	return model, early, err
 }
 
 // clearlyAbove compares daily gains in pairs, since a day's shock moves them all together.

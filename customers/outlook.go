@@ -3,6 +3,8 @@ package customers
 import (
 	"math"
 	"slices"
+
+	"github.com/habitcast/habitcast/internal/vec"
 )
 
 // effort bounds the paths of one customer. A quiet customer's paths are cheap and mostly empty, so
@@ -72,12 +74,12 @@ func (p *pathSums) add(s *sampler, response int) {
 	}
 	p.expected += s.threads[response].expected
 	p.quiet += l.quietCount
-	p.quietChance -= math.Expm1(-l.quietCount)
+	p.quietChance += chanceOfAny(l.quietCount)
 	earlier, amount := p.occasions, 0.0
 	for _, o := range s.drawn {
 		if o.response == response {
 			p.occasions, amount = p.occasions+1, amount+o.amount
-			p.amountBoosts += math.Exp(o.logAmount)
+			p.amountBoosts += vec.ExpOne(o.logAmount)
 		}
 	}
 	if p.occasions > earlier {
@@ -87,6 +89,14 @@ func (p *pathSums) add(s *sampler, response int) {
 	if l.quietCount > l.firstPatience {
 		p.surprises--
 	}
+}
+
+// chanceOfAny returns 1 − exp(−count), sooner than math.Expm1 does.
+func chanceOfAny(count float64) float64 {
+	if count < 1e-4 {
+		return count * (1 - count/2)
+	}
+	return 1 - vec.ExpOne(-count)
 }
 
 func (p *pathSums) outlook(s *sampler, response, paths int) (o outlook) {
