@@ -40,7 +40,6 @@ func (p deviationPass) Run(_ context.Context, blocks []*block) ([]groupRows, err
 		steps, cursor := make([]lasso.Steps, len(p.Runs)), stays[t.stay].Cursor(columns)
 		for i := range steps {
 			steps[i] = lasso.Steps{Steps: stays[t.stay], Exposures: make([]float32, t.last-t.first+1)}
-			result[i*p.Members.Count+g].Blocks = append(result[i*p.Members.Count+g].Blocks, &steps[i])
 		}
 		t.predict(func(row int, from, to, rate float64) {
 			for i, run := range p.Runs {
@@ -52,8 +51,24 @@ func (p deviationPass) Run(_ context.Context, blocks []*block) ([]groupRows, err
 			run := slices.IndexFunc(p.Runs, func(run shard.Range) bool { return day < run.To })
 			result[run*p.Members.Count+g].Observed.Add(lasso.Observed{Count: 1, Features: cursor.Row(row - t.first)})
 		})
+		for i, all := range steps {
+			if rows := &result[i*p.Members.Count+g]; slices.ContainsFunc(all.Exposures, isExposed) {
+				rows.Blocks = append(rows.Blocks, exposedRows(all, columns))
+			}
+		}
 	})
 	return result, nil
+}
+
+func isExposed(exposure float32) bool { return exposure > 0 }
+
+// exposedRows drops the rows before the first with an exposure and after the last.
+func exposedRows(all lasso.Steps, columns int) *lasso.Steps {
+	from, to := slices.IndexFunc(all.Exposures, isExposed), len(all.Exposures)
+	for !isExposed(all.Exposures[to-1]) {
+		to--
+	}
+	return &lasso.Steps{Steps: all.Rows(columns, from, to), Exposures: all.Exposures[from:to]}
 }
 
 // deviationSamples returns, by run of days and then by group, the regression for the groups' own weights.

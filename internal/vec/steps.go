@@ -29,12 +29,17 @@ func LaneWidth(n int) int {
 
 // MulSteps sets dst = S W.
 func MulSteps(dst Matrix, s Steps, w Matrix) {
-	if w.Cols == Lanes {
-		mulSteps(dst.Data, s.Columns, s.Deltas[:len(s.Columns)], w.Data, Lanes)
-	} else {
-		mulStepsGo(dst.Data, s.Columns, s.Deltas, w.Data, w.Cols)
+	switch deltas := s.Deltas[:len(s.Columns)]; w.Cols {
+	case Lanes:
+		mulSteps(dst.Data, s.Columns, deltas, w.Data, Lanes)
+	case 1:
+		mulStepsOne(dst.Data, s.Columns, deltas, w.Data, 1)
+	default:
+		mulStepsGo(dst.Data, s.Columns, deltas, w.Data, w.Cols)
 	}
 }
+
+var mulStepsOneGo, addStepsTMulOneGo = mulStepsGo, addStepsTMulGo
 
 func mulStepsGo(dst []float64, columns []uint16, deltas []float32, w []float64, width int) {
 	deltas = deltas[:len(columns)]
@@ -69,10 +74,13 @@ func suffixSumsGo(m []float64, scales []float32, width int) {
 
 // AddStepsTMul adds Sᵀ R to dst, given the suffix sums of R: a difference reaches all later rows.
 func AddStepsTMul(dst Matrix, s Steps, suffixSums Matrix) {
-	if dst.Cols == Lanes {
-		addStepsTMul(dst.Data, s.Columns, s.Deltas[:len(s.Columns)], suffixSums.Data, Lanes)
-	} else {
-		addStepsTMulGo(dst.Data, s.Columns, s.Deltas, suffixSums.Data, dst.Cols)
+	switch deltas := s.Deltas[:len(s.Columns)]; dst.Cols {
+	case Lanes:
+		addStepsTMul(dst.Data, s.Columns, deltas, suffixSums.Data, Lanes)
+	case 1:
+		addStepsTMulOne(dst.Data, s.Columns, deltas, suffixSums.Data, 1)
+	default:
+		addStepsTMulGo(dst.Data, s.Columns, deltas, suffixSums.Data, dst.Cols)
 	}
 }
 
@@ -123,4 +131,23 @@ func (c *Cursor) Row(row int) []float64 {
 	}
 	c.rest = Steps{c.rest.Columns[used:], c.rest.Deltas[used:]}
 	return c.values
+}
+
+// Rows returns the rows from from up to, but not including, to, of a matrix with the given columns.
+func (s Steps) Rows(columns, from, to int) (part Steps) {
+	cursor := s.Cursor(columns)
+	if from > 0 {
+		for column, value := range cursor.Row(from - 1) {
+			if value != 0 {
+				part.Columns, part.Deltas = append(part.Columns, uint16(column)), append(part.Deltas, float32(value))
+			}
+		}
+	}
+	rest := cursor.rest
+	cursor.Row(to - 1)
+	used := len(rest.Columns) - len(cursor.rest.Columns)
+	if part.Columns == nil {
+		return Steps{rest.Columns[:used], rest.Deltas[:used]}
+	}
+	return Steps{append(part.Columns, rest.Columns[:used]...), append(part.Deltas, rest.Deltas[:used]...)}
 }

@@ -54,3 +54,37 @@ func addStepsTMul(dst []float64, columns []uint16, deltas []float32, sums []floa
 		addStepsTMulGo(dst, columns, deltas, sums, width)
 	}
 }
+
+//go:noescape
+func mulStepsOneAVX512(dst []float64, columns []uint16, deltas []float32, w []float64, width int)
+
+//go:noescape
+func mulStepsOneAVX2(dst []float64, columns []uint16, deltas []float32, w []float64, width int)
+
+func mulStepsOne(dst []float64, columns []uint16, deltas []float32, w []float64, width int) {
+	switch active {
+	case setAVX512:
+		mulStepsOneAVX512(dst, columns, deltas, w, width)
+	case setAVX2:
+		mulStepsOneAVX2(dst, columns, deltas, w, width)
+	default:
+		mulStepsOneGo(dst, columns, deltas, w, width)
+	}
+}
+
+//go:noescape
+func addStepsTMulOneAVX512(dst []float64, columns []uint16, deltas []float32, sums []float64, width int)
+
+//go:noescape
+func addStepsTMulOneAVX2(dst []float64, columns []uint16, deltas []float32, sums []float64, width int)
+
+func addStepsTMulOne(dst []float64, columns []uint16, deltas []float32, sums []float64, width int) {
+	switch active {
+	case setAVX512:
+		addStepsTMulOneAVX512(dst, columns, deltas, sums, width)
+	case setAVX2:
+		addStepsTMulOneAVX2(dst, columns, deltas, sums, width)
+	default:
+		addStepsTMulOneGo(dst, columns, deltas, sums, width)
+	}
+}

@@ -214,3 +214,133 @@ loop1:
 done2:
 	VZEROUPPER
 	RET
+
+// func mulStepsOneAVX512(dst []float64, columns []uint16, deltas []float32, w []float64, width int)
+// Requires: AVX
+TEXT ·mulStepsOneAVX512(SB), NOSPLIT, $0-104
+	VXORPD X0, X0, X0
+	MOVQ   w_base+72(FP), AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   columns_base+24(FP), DX
+	MOVQ   deltas_base+48(FP), BX
+	MOVQ   columns_len+32(FP), SI
+	CMPQ   SI, $0x01
+	JL     done2
+
+loop1:
+	MOVWQZX   (DX), DI
+	MOVQ      DI, R8
+	ANDQ      $0x00007fff, DI
+	VMOVSS    (BX), X1
+	VCVTPS2PD X1, X1
+	VMULSD    (AX)(DI*8), X1, X1
+	VADDSD    X1, X0, X0
+	VMOVSD    X0, (CX)
+	SHRQ      $0x0f, R8
+	LEAQ      (CX)(R8*8), CX
+	ADDQ      $0x02, DX
+	ADDQ      $0x04, BX
+	SUBQ      $0x01, SI
+	CMPQ      SI, $0x01
+	JGE       loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func mulStepsOneAVX2(dst []float64, columns []uint16, deltas []float32, w []float64, width int)
+// Requires: AVX
+TEXT ·mulStepsOneAVX2(SB), NOSPLIT, $0-104
+	VXORPD X0, X0, X0
+	MOVQ   w_base+72(FP), AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   columns_base+24(FP), DX
+	MOVQ   deltas_base+48(FP), BX
+	MOVQ   columns_len+32(FP), SI
+	CMPQ   SI, $0x01
+	JL     done2
+
+loop1:
+	MOVWQZX   (DX), DI
+	MOVQ      DI, R8
+	ANDQ      $0x00007fff, DI
+	VMOVSS    (BX), X1
+	VCVTPS2PD X1, X1
+	VMULSD    (AX)(DI*8), X1, X1
+	VADDSD    X1, X0, X0
+	VMOVSD    X0, (CX)
+	SHRQ      $0x0f, R8
+	LEAQ      (CX)(R8*8), CX
+	ADDQ      $0x02, DX
+	ADDQ      $0x04, BX
+	SUBQ      $0x01, SI
+	CMPQ      SI, $0x01
+	JGE       loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func addStepsTMulOneAVX512(dst []float64, columns []uint16, deltas []float32, sums []float64, width int)
+// Requires: AVX
+TEXT ·addStepsTMulOneAVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ sums_base+72(FP), CX
+	MOVQ columns_base+24(FP), DX
+	MOVQ deltas_base+48(FP), BX
+	MOVQ columns_len+32(FP), SI
+	CMPQ SI, $0x01
+	JL   done2
+
+loop1:
+	MOVWQZX   (DX), DI
+	MOVQ      DI, R8
+	ANDQ      $0x00007fff, DI
+	VMOVSS    (BX), X0
+	VCVTPS2PD X0, X0
+	VMULSD    (CX), X0, X0
+	VADDSD    (AX)(DI*8), X0, X0
+	VMOVSD    X0, (AX)(DI*8)
+	SHRQ      $0x0f, R8
+	LEAQ      (CX)(R8*8), CX
+	ADDQ      $0x02, DX
+	ADDQ      $0x04, BX
+	SUBQ      $0x01, SI
+	CMPQ      SI, $0x01
+	JGE       loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func addStepsTMulOneAVX2(dst []float64, columns []uint16, deltas []float32, sums []float64, width int)
+// Requires: AVX
+TEXT ·addStepsTMulOneAVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ sums_base+72(FP), CX
+	MOVQ columns_base+24(FP), DX
+	MOVQ deltas_base+48(FP), BX
+	MOVQ columns_len+32(FP), SI
+	CMPQ SI, $0x01
+	JL   done2
+
+loop1:
+	MOVWQZX   (DX), DI
+	MOVQ      DI, R8
+	ANDQ      $0x00007fff, DI
+	VMOVSS    (BX), X0
+	VCVTPS2PD X0, X0
+	VMULSD    (CX), X0, X0
+	VADDSD    (AX)(DI*8), X0, X0
+	VMOVSD    X0, (AX)(DI*8)
+	SHRQ      $0x0f, R8
+	LEAQ      (CX)(R8*8), CX
+	ADDQ      $0x02, DX
+	ADDQ      $0x04, BX
+	SUBQ      $0x01, SI
+	CMPQ      SI, $0x01
+	JGE       loop1
+
+done2:
+	VZEROUPPER
+	RET

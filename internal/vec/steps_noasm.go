@@ -15,3 +15,11 @@ func suffixSums(m []float64, scales []float32, width int) {
 func addStepsTMul(dst []float64, columns []uint16, deltas []float32, sums []float64, width int) {
 	addStepsTMulGo(dst, columns, deltas, sums, width)
 }
+
+func mulStepsOne(dst []float64, columns []uint16, deltas []float32, w []float64, width int) {
+	mulStepsOneGo(dst, columns, deltas, w, width)
+}
+
+func addStepsTMulOne(dst []float64, columns []uint16, deltas []float32, sums []float64, width int) {
+	addStepsTMulOneGo(dst, columns, deltas, sums, width)
+}

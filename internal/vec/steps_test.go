@@ -74,6 +74,15 @@ func TestStepsGramMatchesTheDenseMatrix(t *testing.T) {
 		got[cell] = halves.Data[cell] + halves.Row(cell % cols)[cell/cols]
 	}
 	requireClose(t, "AddStepsGram", got, want.Data, 1e-11)
+	for _, from := range []int{0, 1, 20} {
+		part := steps.Rows(cols, from, from+5).Cursor(cols)
+		for row := range 5 {
+			requireClose(t, "Rows", part.Row(row), dense.Row(from+row), 1e-6)
+		}
+		if left := len(part.rest.Columns); left > 0 {
+			t.Errorf("%d steps follow the last row", left)
+		}
+	}
 	cursor := steps.Cursor(cols)
 	for _, row := range []int{0, 0, 1, 7, rows - 1} {
 		requireClose(t, "Cursor", cursor.Row(row), dense.Row(row), 0)

@@ -5,11 +5,13 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// These kernels work on rows of exactly eight values, and so ignore the width that their twins take.
+// These kernels work on rows of exactly eight values, or one, and so ignore the width that their twins take.
 var stepKernels = []kernel{
 	{"mulSteps", "(dst []float64, columns []uint16, deltas []float32, w []float64, width int)", mulSteps},
 	{"suffixSums", "(m []float64, scales []float32, width int)", suffixSums},
 	{"addStepsTMul", "(dst []float64, columns []uint16, deltas []float32, sums []float64, width int)", addStepsTMul},
+	{"mulStepsOne", "(dst []float64, columns []uint16, deltas []float32, w []float64, width int)", mulStepsOne},
+	{"addStepsTMulOne", "(dst []float64, columns []uint16, deltas []float32, sums []float64, width int)", addStepsTMulOne},
 }
 
 const (
@@ -90,5 +92,41 @@ func addStepsTMul(a *assembler) {
 			a.VFMADD231PD(a.part(sums, i), delta, total)
 			a.VMOVUPD(total, a.part(out, i))
 		}
+	})
+}
+
+// eachSingleStep is eachStep for rows of one value. It gives body the places of the column and the row.
+func (a *assembler) eachSingleStep(byColumn, byRow reg.Register, body func(delta reg.VecVirtual, column, row operand.Mem)) {
+	columns, deltas := a.pointer("columns"), a.pointer("deltas")
+	a.countDown(a.length("columns"), 1, func() {
+		column, advance, delta := a.GP64(), a.GP64(), a.XMM()
+		a.MOVWQZX(operand.Mem{Base: columns}, column)
+		a.MOVQ(column, advance)
+		a.ANDQ(operand.U32(1<<15-1), column)
+		a.VMOVSS(operand.Mem{Base: deltas}, delta)
+		a.VCVTPS2PD(delta, delta)
+		body(delta, operand.Mem{Base: byColumn, Index: column, Scale: 8}, operand.Mem{Base: byRow})
+		a.SHRQ(operand.U8(15), advance)
+		a.LEAQ(operand.Mem{Base: byRow, Index: advance, Scale: 8}, byRow)
+		a.ADDQ(operand.U8(2), columns)
+		a.ADDQ(operand.U8(4), deltas)
+	})
+}
+
+func mulStepsOne(a *assembler) {
+	sum := a.XMM()
+	a.VXORPD(sum, sum, sum)
+	a.eachSingleStep(a.pointer("w"), a.pointer("dst"), func(delta reg.VecVirtual, weight, dst operand.Mem) {
+		a.VMULSD(weight, delta, delta)
+		a.VADDSD(delta, sum, sum)
+		a.VMOVSD(sum, dst)
+	})
+}
+
+func addStepsTMulOne(a *assembler) {
+	a.eachSingleStep(a.pointer("dst"), a.pointer("sums"), func(delta reg.VecVirtual, dst, sum operand.Mem) {
+		a.VMULSD(sum, delta, delta)
+		a.VADDSD(dst, delta, delta)
+		a.VMOVSD(delta, dst)
 	})
 }
