@@ -251,7 +251,7 @@ func (g *grouper) finish(ctx context.Context, trial couplingTrial) (_ *groupMode
 	for i, l := range ledgers {
 		model.Groups[i].Observed, model.Groups[i].Expected = byWeek(l.Observed), byWeek(l.Expected)
 	}
-	const rounds = 2
+	const rounds = 1
 	for round := 0; ; round++ {
 		fits, err := lasso.FitShared(ctx, daySamples(ledgers, trial.moods, 0, trial.moods.Rows), trial.penalty)
 		if err != nil {

@@ -67,7 +67,7 @@ func refineGroups(ctx context.Context, rows vec.Matrix, members []uint8, groups 
 					if centre == nil {
 						continue
 					}
-					if distance := floats.Distance(rows.Row(row), centre, 1); distance < least {
+					if distance := vec.Distance(rows.Row(row), centre); distance < least {
 						best, least = uint8(g), distance
 					}
 				}
@@ -94,12 +94,43 @@ func groupMedians(rows vec.Matrix, members []uint8, groups int) [][]float64 {
 	for g, own := range listed {
 		for column := 0; column < rows.Cols && own != nil; column++ {
 			values = values[:0]
-			for i := 0; i < len(own); i += 1 + len(own)/mostRows {
-				values = append(values, rows.Row(own[i])[column])
+			for i, stride := 0, 1+len(own)/mostRows; i < len(own); i += stride {
+				values = append(values, rows.Data[own[i]*rows.Stride+column])
 			}
-			slices.Sort(values)
-			centres[g] = append(centres[g], values[len(values)/2])
+			centres[g] = append(centres[g], median(values))
 		}
 	}
 	return centres
+}
+
+// median returns the value that sorting would put at len/2, and overwrites the values. It is
+// quickselect, without a branch that depends on the data in its inner loop.
+func median(values []float64) float64 {
+	for rank := len(values) / 2; ; {
+		a, b, c := values[0], values[len(values)/2], values[len(values)-1]
+		pivot, below, above := max(min(a, b), min(max(a, b), c)), 0, 0
+		for _, value := range values {
+			below += oneIf(value < pivot)
+			above += oneIf(value > pivot)
+		}
+		sign := 1.0
+		if notAbove := len(values) - above; rank >= notAbove {
+			sign, rank = -1, rank-notAbove
+		} else if rank >= below {
+			return pivot
+		}
+		kept := 0
+		for _, value := range values {
+			values[kept] = value
+			kept += oneIf(sign*value < sign*pivot)
+		}
+		values = values[:kept]
+	}
+}
+
+func oneIf(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
 }

@@ -22,6 +22,16 @@ func dotGo(x, y []float64) float64 {
 	return s0 + s1 + s2 + s3
 }
 
+// Distance returns Σ |x[i] − y[i]|.
+func Distance(x, y []float64) float64 { return distance(x, y[:len(x)]) }
+
+func distanceGo(x, y []float64) (total float64) {
+	for i, v := range x {
+		total += math.Abs(v - y[i])
+	}
+	return total
+}
+
 // Sum returns Σ x[i].
 func Sum(x []float64) float64 { return sum(x) }
 

@@ -22,6 +22,23 @@ func dot(x, y []float64) (total float64) {
 }
 
 //go:noescape
+func distanceAVX512(x, y []float64) (total float64)
+
+//go:noescape
+func distanceAVX2(x, y []float64) (total float64)
+
+func distance(x, y []float64) (total float64) {
+	switch active {
+	case setAVX512:
+		return distanceAVX512(x, y)
+	case setAVX2:
+		return distanceAVX2(x, y)
+	default:
+		return distanceGo(x, y)
+	}
+}
+
+//go:noescape
 func sumAVX512(x []float64) (total float64)
 
 //go:noescape

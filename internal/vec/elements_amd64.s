@@ -163,6 +163,148 @@ DATA laneWindow<>+48(SB)/8, $0x0000000000000000
 DATA laneWindow<>+56(SB)/8, $0x0000000000000000
 GLOBL laneWindow<>(SB), RODATA|NOPTR, $64
 
+// func distanceAVX512(x []float64, y []float64) (total float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·distanceAVX512(SB), NOSPLIT, $0-56
+	MOVQ         x_base+0(FP), AX
+	MOVQ         y_base+24(FP), CX
+	VXORPD       Z0, Z0, Z0
+	VXORPD       Z1, Z1, Z1
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z2
+	MOVQ         x_len+8(FP), DX
+	MOVQ         DX, BX
+	ANDQ         $0x07, BX
+	LEAQ         laneMasks<>+0(SB), SI
+	KMOVB        (SI)(BX*8), K1
+	XORQ         BX, BX
+	CMPQ         DX, $0x10
+	JL           done2
+
+loop1:
+	VMOVUPD (CX)(BX*8), Z3
+	VMOVUPD (AX)(BX*8), Z4
+	VSUBPD  Z3, Z4, Z3
+	VANDPD  Z2, Z3, Z3
+	VADDPD  Z3, Z0, Z0
+	VMOVUPD 64(CX)(BX*8), Z3
+	VMOVUPD 64(AX)(BX*8), Z4
+	VSUBPD  Z3, Z4, Z3
+	VANDPD  Z2, Z3, Z3
+	VADDPD  Z3, Z1, Z1
+	ADDQ    $0x10, BX
+	SUBQ    $0x10, DX
+	CMPQ    DX, $0x10
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x08
+	JL   done4
+
+loop3:
+	VMOVUPD (CX)(BX*8), Z3
+	VMOVUPD (AX)(BX*8), Z4
+	VSUBPD  Z3, Z4, Z3
+	VANDPD  Z2, Z3, Z3
+	VADDPD  Z3, Z0, Z0
+	ADDQ    $0x08, BX
+	SUBQ    $0x08, DX
+	CMPQ    DX, $0x08
+	JGE     loop3
+
+done4:
+	TESTQ     DX, DX
+	JZ        done5
+	VMOVUPD.Z (CX)(BX*8), K1, Z3
+	VMOVUPD.Z (AX)(BX*8), K1, Z4
+	VSUBPD    Z3, Z4, Z3
+	VANDPD    Z2, Z3, Z2
+	VADDPD    Z2, Z0, Z0
+
+done5:
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VADDPD        X1, X0, X0
+	VPERMILPD     $0x01, X0, X1
+	VADDPD        X1, X0, X0
+	VMOVSD        X0, total+48(FP)
+	VZEROUPPER
+	RET
+
+DATA bits7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
+DATA bits7fffffffffffffff<>+8(SB)/8, $0x7fffffffffffffff
+DATA bits7fffffffffffffff<>+16(SB)/8, $0x7fffffffffffffff
+DATA bits7fffffffffffffff<>+24(SB)/8, $0x7fffffffffffffff
+GLOBL bits7fffffffffffffff<>(SB), RODATA|NOPTR, $32
+
+// func distanceAVX2(x []float64, y []float64) (total float64)
+// Requires: AVX
+TEXT ·distanceAVX2(SB), NOSPLIT, $0-56
+	MOVQ    x_base+0(FP), AX
+	MOVQ    y_base+24(FP), CX
+	VXORPD  Y0, Y0, Y0
+	VXORPD  Y1, Y1, Y1
+	MOVQ    x_len+8(FP), DX
+	MOVQ    DX, BX
+	ANDQ    $0x03, BX
+	NEGQ    BX
+	LEAQ    laneWindow<>+0(SB), SI
+	VMOVUPD 32(SI)(BX*8), Y2
+	XORQ    BX, BX
+	CMPQ    DX, $0x08
+	JL      done2
+
+loop1:
+	VMOVUPD (CX)(BX*8), Y3
+	VMOVUPD (AX)(BX*8), Y4
+	VSUBPD  Y3, Y4, Y3
+	VANDPD  bits7fffffffffffffff<>+0(SB), Y3, Y3
+	VADDPD  Y3, Y0, Y0
+	VMOVUPD 32(CX)(BX*8), Y3
+	VMOVUPD 32(AX)(BX*8), Y4
+	VSUBPD  Y3, Y4, Y3
+	VANDPD  bits7fffffffffffffff<>+0(SB), Y3, Y3
+	VADDPD  Y3, Y1, Y1
+	ADDQ    $0x08, BX
+	SUBQ    $0x08, DX
+	CMPQ    DX, $0x08
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x04
+	JL   done4
+
+loop3:
+	VMOVUPD (CX)(BX*8), Y3
+	VMOVUPD (AX)(BX*8), Y4
+	VSUBPD  Y3, Y4, Y3
+	VANDPD  bits7fffffffffffffff<>+0(SB), Y3, Y3
+	VADDPD  Y3, Y0, Y0
+	ADDQ    $0x04, BX
+	SUBQ    $0x04, DX
+	CMPQ    DX, $0x04
+	JGE     loop3
+
+done4:
+	TESTQ      DX, DX
+	JZ         done5
+	VMASKMOVPD (CX)(BX*8), Y2, Y3
+	VMASKMOVPD (AX)(BX*8), Y2, Y2
+	VSUBPD     Y3, Y2, Y2
+	VANDPD     bits7fffffffffffffff<>+0(SB), Y2, Y2
+	VADDPD     Y2, Y0, Y0
+
+done5:
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X0, X1, X1
+	VPERMILPD    $0x01, X1, X0
+	VADDPD       X0, X1, X1
+	VMOVSD       X1, total+48(FP)
+	VZEROUPPER
+	RET
+
 // func sumAVX512(x []float64) (total float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·sumAVX512(SB), NOSPLIT, $0-32

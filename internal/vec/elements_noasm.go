@@ -8,6 +8,10 @@ func dot(x, y []float64) (total float64) {
 	return dotGo(x, y)
 }
 
+func distance(x, y []float64) (total float64) {
+	return distanceGo(x, y)
+}
+
 func sum(x []float64) (total float64) {
 	return sumGo(x)
 }

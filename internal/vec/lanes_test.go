@@ -30,6 +30,9 @@ func TestLaneKernelsMatchDefinitions(t *testing.T) {
 			var gotDistances [Lanes]float64
 			LaneDistances(&gotDistances, guarded(t, x), got)
 			requireClose(t, "LaneDistances", gotDistances[:], distances, 1e-12)
+			cut := min(rows, len(x))
+			split := Distance(guarded(t, x[:cut]), got) + Distance(guarded(t, x[cut:]), got[cut:])
+			requireClose(t, "Distance", []float64{split}, []float64{sumGo(distances)}, 1e-12)
 		}
 	})
 }

@@ -12,6 +12,7 @@ const unrolled = 4
 
 var elementKernels = []kernel{
 	{"dot", "(x, y []float64) (total float64)", dot},
+	{"distance", "(x, y []float64) (total float64)", distance},
 	{"sum", "(x []float64) (total float64)", sum},
 	{"bounds", "(x []float64) (low, high float64)", bounds},
 	{"axpy", "(dst []float64, a float64, x []float64)", axpy},
@@ -23,6 +24,14 @@ var elementKernels = []kernel{
 func dot(a *assembler) {
 	x, y, totals := a.pointer("x"), a.pointer("y"), several(unrolled, a.zero)
 	a.span(a.length("x")).each(unrolled, func(c chunk) { a.VFMADD231PD(c.load(x), c.load(y), totals[c.slot]) })
+	a.result("total", a.reduce(a.VADDPD, totals...))
+}
+
+func distance(a *assembler) {
+	x, y, totals, magnitude := a.pointer("x"), a.pointer("y"), several(2, a.zero), a.bits(math.MaxInt64)
+	a.span(a.length("x")).each(len(totals), func(c chunk) {
+		a.VADDPD(a.apply(a.VANDPD, magnitude, a.apply(a.VSUBPD, c.load(y), c.load(x))), totals[c.slot], totals[c.slot])
+	})
 	a.result("total", a.reduce(a.VADDPD, totals...))
 }
 
