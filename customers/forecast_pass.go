@@ -3,6 +3,7 @@ package customers
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/habitcast/habitcast/internal/progress"
 	"github.com/habitcast/habitcast/internal/shard"
@@ -48,6 +49,12 @@ func (p *projection) add(other projection) {
 	}
 }
 
+// grow makes room for more customers.
+func (p *projection) grow(customers, responses int) {
+	p.Users, p.New, p.Outlooks = slices.Grow(p.Users, customers), slices.Grow(p.New, customers), slices.Grow(p.Outlooks, customers*responses)
+	p.Counts, p.Amounts = slices.Grow(p.Counts, customers*responses), slices.Grow(p.Amounts, customers*responses)
+}
+
 func (p *projection) newCustomers() (count int) {
 	for _, isNew := range p.New {
 		count += int(indicator(isNew))
@@ -72,6 +79,7 @@ func (p forecastPass) steps() int { return int((p.During.To - p.During.From + p.
 func (p forecastPass) Run(ctx context.Context, c cohort) (projection, error) {
 	responses, f := len(p.Responses), newForecaster(p.outline)
 	result, tally := projection{Totals: newTotals(responses, p.steps())}, newTally(responses, p.steps(), float64(p.Step)/day)
+	result.grow(len(c.Histories), responses)
 	outlooks, sums := make([]outlook, responses), make([]pathSums, responses)
 	var lifelong *forecaster
 	if p.Lifetime != nil {
@@ -120,6 +128,9 @@ func (p *projection) addActual(pass forecastPass, later []record, into []totals)
 func (p forecastPass) project(ctx context.Context, source shard.Source[cohort]) (projection, error) {
 	result, task := projection{Totals: newTotals(len(p.Responses), p.steps())}, progress.Start(ctx, "simulating", source.Len())
 	err := shard.Fold(ctx, source, p, func(part projection) {
+		if result.Users == nil {
+			result.grow(len(part.Users)*(source.Len()+1), len(p.Responses)) // shards are of about one size
+		}
 		result.add(part)
 		task.Advance(1)
 	})

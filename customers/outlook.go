@@ -15,7 +15,7 @@ var (
 	forecastEffort = effort{Least: 48, Most: 256, Steps: 3000}
 	lifetimeEffort = effort{Least: 4, Most: 16, Steps: 400}
 	// roughEffort is enough for totals, and for comparing models over many customers.
-	roughEffort = effort{Least: 4, Most: 32, Steps: 100}
+	roughEffort = effort{Least: 2, Most: 12, Steps: 25}
 )
 
 func (e effort) wants(paths, steps int) bool {

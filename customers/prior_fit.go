@@ -25,6 +25,13 @@ type evidencePass struct {
 // Run implements shard.Pass.
 func (p evidencePass) Run(_ context.Context, blocks []*block) ([][]evidence, error) {
 	gathered, batches := make([][]evidence, len(p.Courses)), newTraceBatches(p.Courses, p.During)
+	stays := 0
+	for i := 0; i < len(blocks); i += p.Stride {
+		stays += len(blocks[i].Stays)
+	}
+	for response := range gathered {
+		gathered[response] = make([]evidence, 0, stays)
+	}
 	for i, block := range blocks {
 		sampled := i%p.Stride == 0
 		if sampled || anyListens(batches) {
@@ -47,29 +54,31 @@ type priorFitter struct {
 	table []float64
 }
 
-// gather returns the evidence of customers under each course.
-func (f *priorFitter) gather(ctx context.Context, d *design, courses []course) ([][]evidence, error) {
-	gathered := make([][]evidence, len(courses))
+// gather returns the evidence of customers under each course, shard by shard.
+func (f *priorFitter) gather(ctx context.Context, d *design, courses []course) ([][][]evidence, error) {
+	gathered := make([][][]evidence, len(courses))
 	err := shard.Fold(ctx, d.shards, evidencePass{d.period, courses, 1 + d.customers/priorCustomers}, func(parts [][]evidence) {
 		for i, part := range parts {
-			gathered[i] = append(gathered[i], part...)
+			gathered[i] = append(gathered[i], part)
 		}
 	})
 	return gathered, err
 }
 
 // solve returns the weights on the grid under which the customers' histories are likeliest.
-func (f *priorFitter) solve(ctx context.Context, customers []evidence, start []float64) (mixture.Result, error) {
-	bases, hazards := len(f.grid.Bases), len(f.grid.Hazards)
-	if size := len(customers) * bases * hazards; len(f.table) < size {
+func (f *priorFitter) solve(ctx context.Context, parts [][]evidence, start []float64) (mixture.Result, error) {
+	firstRows, columns := make([]int, len(parts)+1), len(f.grid.Bases)*len(f.grid.Hazards)
+	for i, part := range parts {
+		firstRows[i+1] = firstRows[i] + len(part)
+	}
+	if size := firstRows[len(parts)] * columns; len(f.table) < size {
 		f.table = make([]float64, size)
 	}
-	table := vec.View(len(customers), bases*hazards, f.table[:len(customers)*bases*hazards])
-	const customersPerShard = 1024
-	err := shard.Each(ctx, shard.Ranges(len(customers), customersPerShard), func(rows shard.Range) error {
-		p := newPosterior(f.grid)
-		for row := rows.From; row < rows.To; row++ {
-			copy(table.Row(row), p.likelihoods(&customers[row]))
+	table := vec.View(firstRows[len(parts)], columns, f.table)
+	err := shard.Each(ctx, shard.Ranges(len(parts), 1), func(at shard.Range) error {
+		p, customers := newPosterior(f.grid), parts[at.From]
+		for i := range customers {
+			copy(table.Row(firstRows[at.From]+i), p.likelihoods(&customers[i]))
 		}
 		return nil
 	})

@@ -2,7 +2,6 @@ package customers
 
 import (
 	"math"
-	"slices"
 
 	"github.com/habitcast/habitcast/internal/vec"
 )
@@ -43,6 +42,7 @@ type tracer struct {
 	// The rest describes the customer last traced.
 	stay        int
 	first, last int       // rows
+	warped      []float64 // the start of each of those rows, on the calendar
 	before      []float64 // the expected count before each of those rows
 	evidence    evidence
 	fateRows    [fates]int
@@ -87,16 +87,7 @@ func (t *tracer) trace(stay int) {
 func (t *tracer) traceSince(stay int, anyType bool) {
 	t.stay, t.first, t.last = stay, int(t.block.before(stay).Rows), int(t.block.Stays[stay].Rows)-1
 	starts := t.block.Starts[t.first : t.last+1]
-	t.before = slices.Grow(t.before[:0], len(starts))[:len(starts)]
-	before, rates, width := t.before, t.rates.Data[t.first*t.rates.Cols+t.lane:], t.rates.Cols
-	total, warped := 0.0, t.Calendar.atSecond(starts[0])
-	before[0] = 0
-	for i := 1; i < len(starts); i++ {
-		next := t.Calendar.atSecond(starts[i])
-		total += t.base * rates[(i-1)*width] * (next - warped)
-		before[i], warped = total, next
-	}
-
+	t.accumulate(starts)
 	rows, row, silentFrom := 0, t.first, starts[0]
 	for _, r := range t.block.responses(stay) {
 		if int(r.Kind) == t.Response {
@@ -107,14 +98,31 @@ func (t *tracer) traceSince(stay int, anyType bool) {
 		row, silentFrom = int(r.Row), t.rowEnd(int(r.Row))
 	}
 	silence := float64(t.end - silentFrom)
-	t.evidence = evidence{Count: float64(rows) / t.RowsPerOccasion, Tenure: float64(silentFrom-starts[0]) / day, Silence: silence / day}
+	e, place := &t.evidence, row-t.first
+	e.Count, e.Tenure, e.Silence, e.Others = float64(rows)/t.RowsPerOccasion, float64(silentFrom-starts[0])*perDay, silence*perDay, [fates]float64{}
 	for fate, share := range &fateTimes {
 		end := float64(silentFrom) + share*silence
-		for row < t.last && float64(t.block.Starts[row+1]) <= end {
-			row++
+		for second := int32(end); place+1 < len(starts) && starts[place+1] <= second; {
+			place++
 		}
-		t.fateRows[fate], t.fateEnds[fate] = row, end
-		t.evidence.Expected[fate] = before[row-t.first] + t.rate(row)*(t.Calendar.at(end/day)-t.Calendar.atSecond(t.block.Starts[row]))
+		t.fateRows[fate], t.fateEnds[fate] = t.first+place, end
+		e.Expected[fate] = t.before[place] + t.rate(t.first+place)*(t.Calendar.at(end*perDay)-t.warped[place])
+	}
+}
+
+// accumulate fills warped and before, given the starts of the customer's rows.
+func (t *tracer) accumulate(starts []int32) {
+	if len(t.before) < len(starts) {
+		t.before, t.warped = make([]float64, 2*len(starts)), make([]float64, 2*len(starts))
+	}
+	before, warped, calendar := t.before[:len(starts)], t.warped[:len(starts)], *t.Calendar
+	rates, width, base := t.rates.Data, t.rates.Cols, t.base
+	total, rate, previous, cell := 0.0, 0.0, 0.0, t.first*width+t.lane
+	for i, start := range starts {
+		now := calendar.atSecond(start)
+		total += rate * (now - previous)
+		before[i], warped[i] = total, now
+		rate, previous, cell = base*rates[cell], now, cell+width
 	}
 }
 

@@ -26,7 +26,13 @@ func (w *warp) at(days float64) float64 {
 	return w.Before[d] + w.Factors[d]*(days-float64(d))
 }
 
-func (w *warp) atSecond(seconds int32) float64 { return w.at(float64(seconds) * (1.0 / day)) }
+// perDay turns seconds into days sooner than a division.
+const perDay = 1.0 / day
+
+func (w *warp) atSecond(seconds int32) float64 {
+	d := uint32(seconds) / day
+	return w.Before[d] + w.Factors[d]*(float64(uint32(seconds)-d*day)*perDay)
+}
 
 // inverse returns the time in days at which a warped time is reached.
 func (w *warp) inverse(warped float64) float64 {
