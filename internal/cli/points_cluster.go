@@ -82,7 +82,7 @@ func (j *job) clusterPoints(path string, options points.ClusterOptions) (result,
 	outcome := fmt.Sprintf("Found %s (%s) in %s and %s.", report.Counted(len(summary.Sizes), "cluster"), summary.Shape,
 		report.Counted(summary.Rows, "row"), report.Counted(len(summary.Columns), "column"))
 	return result{
-		table: assignmentTable(found.Assignment),
+		table: found.Assignment.Table(),
 		summary: struct {
 			Clusters int `json:"clusters"`
 			points.Summary
@@ -103,9 +103,4 @@ func describeClusters(model *points.Model) any {
 		points.Summary
 		Guarantee string `json:"guarantee"`
 	}{summary, summary.Guarantee()}
-}
-
-func assignmentTable(a points.Assignment, more ...table.Column) *table.Table {
-	columns := []table.Column{rowNumbers(len(a.Clusters), 1), table.Wholes("cluster", a.Clusters), table.Numbers("probability", a.Probabilities)}
-	return table.New(append(columns, more...)...)
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -106,43 +105,22 @@ the others, log_density is empty. If it is of several columns, each has its own,
 		if err != nil {
 			return err
 		}
-		scores, err := j.scorePoints(model, t.data, slices.Compact(slices.Sorted(slices.Values(percents))))
+		scores, err := j.scorePoints(model, t.data, percents)
 		if err != nil {
 			return t.blame(err)
 		}
 		return j.emit(result{table: scores, summary: summarizeScores(scores.Column("log_density").Numbers), notes: t.rest.Notes})
 	})
-	command.Flags().Float64SliceVar(&percents, "percentiles", []float64{5, 25, 50, 75, 95}, "the `PERCENTS` to give for a conditional density")
+	command.Flags().Float64SliceVar(&percents, "percentiles", nil, "the `PERCENTS` to give for a conditional density")
 	command.Flags().Lookup("percentiles").DefValue = "5,25,50,75,95"
 	return command
 }
 
 func (j *job) scorePoints(model pointsModel, data points.Data, percents []float64) (*table.Table, error) {
 	if model.clusters != nil {
-		assignment, err := model.clusters.Assign(j.ctx, data)
-		return assignmentTable(assignment, table.Numbers("log_density", assignment.LogDensities)), err
+		return model.clusters.ScoreTable(j.ctx, data)
 	}
-	logs, err := model.density.Score(j.ctx, data)
-	scores := table.New(rowNumbers(data.Rows(), 1), table.Numbers("log_density", logs))
-	if err != nil || len(model.density.Summary().Given) == 0 {
-		return scores, err
-	}
-	levels := make([]float64, len(percents))
-	for i, percent := range percents {
-		levels[i] = percent / 100
-	}
-	predictions, err := model.density.Predict(j.ctx, data, levels...)
-	for _, p := range predictions {
-		prefix := ""
-		if len(predictions) > 1 {
-			prefix = p.Column + "_"
-		}
-		scores.Columns = append(scores.Columns, table.Numbers(prefix+"mean", p.Means))
-		for i, percent := range percents {
-			scores.Columns = append(scores.Columns, table.Numbers(prefix+"p"+strconv.FormatFloat(percent, 'f', -1, 64), p.Quantiles[i]))
-		}
-	}
-	return scores, err
+	return model.density.ScoreTable(j.ctx, data, percents...)
 }
 
 type scoreSummary struct {

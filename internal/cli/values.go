@@ -2,10 +2,9 @@ package cli
 
 import (
 	"errors"
-	"regexp"
-	"strconv"
 	"time"
 
+	"github.com/habitcast/habitcast/internal/duration"
 	"github.com/habitcast/habitcast/table"
 )
 
@@ -32,36 +31,11 @@ func (d *dateFlag) in(location *time.Location) time.Time {
 // durationFlag is the value of a flag such as --horizon: (*durationFlag)(&options.Horizon).
 type durationFlag time.Duration
 
-var (
-	durationPattern = regexp.MustCompile(`^(\d+(?:\.\d+)?)([smhdw])$`)
-	durationUnits   = map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour, "w": 7 * 24 * time.Hour}
-)
-
-func (d *durationFlag) Type() string { return "DURATION" }
-
-func (d *durationFlag) String() string {
-	if *d == 0 {
-		return "0"
-	}
-	for _, name := range []string{"w", "d", "h", "m"} {
-		if unit := durationFlag(durationUnits[name]); *d%unit == 0 {
-			return strconv.FormatInt(int64(*d/unit), 10) + name
-		}
-	}
-	return strconv.FormatFloat(time.Duration(*d).Seconds(), 'f', -1, 64) + "s"
-}
+func (d *durationFlag) Type() string   { return "DURATION" }
+func (d *durationFlag) String() string { return duration.Text(time.Duration(*d)) }
 
 func (d *durationFlag) Set(text string) error {
-	const longest = 100 * 365.25 * 24 * float64(time.Hour)
-	parts := durationPattern.FindStringSubmatch(text)
-	if parts == nil {
-		return errors.New("write it like 90m, 36h, 14d or 26w")
-	}
-	count, err := strconv.ParseFloat(parts[1], 64)
-	length := count * float64(durationUnits[parts[2]])
-	if err != nil || length < 1 || length > longest {
-		return errors.New("use a length above zero and up to 100 years")
-	}
+	length, err := duration.Parse(text)
 	*d = durationFlag(length)
-	return nil
+	return err
 }
