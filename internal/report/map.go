@@ -127,6 +127,13 @@ func (m Map) draw(colors *palette) drawing {
 	return drawn
 }
 
+// Markup returns the map by itself, and the places at its top left and bottom right corners.
+func (m Map) Markup() (markup template.HTML, northWest, southEast Place) {
+	w := m.window()
+	southEast = Place{w.west + float64(w.width)/w.unitsPerMetre, w.north - float64(w.height)/w.unitsPerMetre}
+	return m.draw(new(palette)).Diagram, Place{w.west, w.north}, southEast
+}
+
 // strokes joins the paths of each range, with the darkest last so that it lies on top.
 func (l Layer) strokes(paths []string) []mapStroke {
 	var joined [len(mapRamp) + 1]strings.Builder

@@ -5,7 +5,9 @@
 package report
 
 import (
+	"crypto/sha256"
 	"embed"
+	"encoding/base64"
 	"html/template"
 	"io"
 	"sync"
@@ -20,6 +22,8 @@ type Page struct {
 	Figures   []Figure
 	Sections  []Section
 	FinePrint []string
+	// Script is for a page that is served, and may call only its server. Reports have none.
+	Script template.JS
 }
 
 // Tone says how far the reader can rely on a finding. It is shown by a sign as well as a colour.
@@ -48,9 +52,10 @@ type Section struct {
 	// SmallMultiples lays the charts out as a grid of small panels under one legend.
 	SmallMultiples bool
 	Tables         []Table
-	Notes          []string // things the reader should not miss
-	FinePrint      []string // method and caveats
-	Collapsed      bool     // shows only the heading until it is clicked, or printed
+	Markup         template.HTML // made by a template, for what the other parts cannot show
+	Notes          []string      // things the reader should not miss
+	FinePrint      []string      // method and caveats
+	Collapsed      bool          // shows only the heading until it is clicked, or printed
 }
 
 // Table is rows of cells that are already formatted.
@@ -117,6 +122,12 @@ var files embed.FS
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.ParseFS(files, "page.html", "style.css"))
 })
+
+// Policy returns the content security policy of a page with a script.
+func (p Page) Policy() string {
+	hash := sha256.Sum256([]byte(p.Script))
+	return "default-src 'none'; style-src 'unsafe-inline'; img-src data:; connect-src 'self'; form-action 'none'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
+}
 
 // Write writes the page as HTML.
 func (p Page) Write(w io.Writer) error {
