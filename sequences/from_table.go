@@ -1,6 +1,7 @@
 package sequences
 
 import (
+	"context"
 	"time"
 
 	"github.com/habitcast/habitcast/table"
@@ -8,7 +9,7 @@ import (
 
 // FromTable returns the data of a table in memory, with the text columns user and event and,
 // optionally, time. The gap is that of [ReadOptions].
-func FromTable(rows *table.Table, gap time.Duration) (*Data, error) {
+func FromTable(ctx context.Context, rows *table.Table, gap time.Duration) (*Data, error) {
 	for _, field := range eventSchema(table.Time).Fields {
 		column := rows.Column(field.Name)
 		if column == nil && field.Optional {
@@ -23,5 +24,5 @@ func FromTable(rows *table.Table, gap time.Duration) (*Data, error) {
 			}
 		}
 	}
-	return fromTable(rows, gap)
+	return fromTable(ctx, rows, gap)
 }
