@@ -13,6 +13,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -41,6 +42,9 @@ func Main() int {
 	case <-ctx.Done():
 		stop() // A second Ctrl-C ends the process at once.
 	}
+	if boundsItsStop.Load() {
+		return <-status
+	}
 	// Work stops by itself, but a read from a silent pipe or terminal cannot be cancelled.
 	const grace = 3 * time.Second
 	select {
@@ -51,6 +55,9 @@ func Main() int {
 		return exitFailed
 	}
 }
+
+// boundsItsStop is set by a command that needs longer than the grace to stop, and has a limit of its own.
+var boundsItsStop atomic.Bool
 
 const interrupted = "habitcast: interrupted"
 

@@ -20,6 +20,7 @@ func commands() []*cobra.Command {
 		weightsCommand(),
 		demoCommand(),
 		inspectCommand(),
+		serveCommand(),
 		workerCommand(),
 		cancelCommand(),
 	}
