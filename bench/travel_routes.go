@@ -60,17 +60,18 @@ func (d *dijkstra) search(from, to network.Node) {
 	}
 	d.touched, d.waiting, d.seconds[from] = append(d.touched[:0], from), d.waiting[:0], 0
 	for d.waiting.Push(0, int32(from)); len(d.waiting) > 0; {
-		seconds, node := d.waiting.Pop()
+		key, node := d.waiting.Pop()
 		if network.Node(node) == to {
 			return
 		}
-		if seconds > d.seconds[node] {
+		seconds := d.seconds[node]
+		if key > float32(seconds) {
 			continue
 		}
 		for _, arc := range d.arcs[d.starts[node]:d.starts[node+1]] {
 			if total := seconds + arc.seconds; total < d.seconds[arc.to] {
 				d.seconds[arc.to], d.touched = total, append(d.touched, arc.to)
-				d.waiting.Push(total, int32(arc.to))
+				d.waiting.Push(float32(total), int32(arc.to))
 			}
 		}
 	}

@@ -84,14 +84,15 @@ func (g junctionGraph) secondsFrom(source int32) []float64 {
 	var waiting minqueue.Queue
 	seconds[source] = 0
 	for waiting.Push(0, source); len(waiting) > 0; {
-		reached, junction := waiting.Pop()
-		if reached > seconds[junction] {
+		key, junction := waiting.Pop()
+		reached := seconds[junction]
+		if key > float32(reached) {
 			continue
 		}
 		for _, a := range g.arcs[g.starts[junction]:g.starts[junction+1]] {
 			if total := reached + float64(a.seconds); total < seconds[a.to] {
 				seconds[a.to] = total
-				waiting.Push(total, a.to)
+				waiting.Push(float32(total), a.to)
 			}
 		}
 	}

@@ -108,7 +108,7 @@ func (s *search) drive(start *label) {
 		s.labels[*best-1].stale = true
 	}
 	*best = s.add(*start) + 1
-	s.waiting.Push(start.cost+s.pricer.haste*bound, *best-1)
+	s.waiting.Push(float32(start.cost+s.pricer.haste*bound), *best-1)
 }
 
 // stop ends a leg, and starts the next one in the same direction.
@@ -117,7 +117,7 @@ func (s *search) stop(l label, offset float64) {
 	l.stops = true
 	index := s.add(l)
 	if int(l.leg) == len(s.ends)-1 {
-		s.waiting.Push(l.cost, index)
+		s.waiting.Push(float32(l.cost), index)
 		return
 	}
 	dwell := s.ends[l.leg].dwell

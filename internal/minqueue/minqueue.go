@@ -1,41 +1,41 @@
 // Package minqueue holds the priority queue of shortest-path searches.
 package minqueue
 
+import "math"
+
 // Queue is a binary heap of numbers by a key. container/heap would allocate on every push.
-type Queue []queued
+// An entry has the key in its upper half, so that choosing a child takes no branch.
+type Queue []uint64
 
-type queued struct {
-	key   float64
-	value int32
+// Push takes a key and a value of at least 0, whose bits then sort as they do.
+func (q *Queue) Push(key float32, value int32) {
+	entry := uint64(math.Float32bits(key))<<32 | uint64(value)
+	*q = append(*q, entry)
+	q.raise(len(*q)-1, entry)
 }
 
-// Push adds a value.
-func (q *Queue) Push(key float64, value int32) {
-	*q = append(*q, queued{})
-	q.raise(len(*q)-1, queued{key, value})
-}
-
-func (q *Queue) raise(hole int, item queued) {
-	heap := *q
-	for ; hole > 0 && item.key < heap[(hole-1)/2].key; hole = (hole - 1) / 2 {
-		heap[hole] = heap[(hole-1)/2]
+func (q Queue) raise(at int, entry uint64) {
+	for ; at > 0 && q[(at-1)/2] > entry; at = (at - 1) / 2 {
+		q[at] = q[(at-1)/2]
 	}
-	heap[hole] = item
+	q[at] = entry
 }
 
-// Pop removes the value with the least key.
-// It moves the hole down to a leaf before it fills it, which halves the comparisons.
-func (q *Queue) Pop() (key float64, value int32) {
-	heap := *q
-	top, last, hole := heap[0], len(heap)-1, 0
-	for child := 1; child < last; child = 2*hole + 1 {
+// Pop removes the value with the least key. It moves the gap down to a leaf before it fills it,
+// which halves the comparisons.
+func (q *Queue) Pop() (key float32, value int32) {
+	heap, size := *q, len(*q)-1
+	top, last, at := heap[0], heap[size], 0
+	heap[size] = math.MaxUint64
+	for child := 1; child < size; at, child = child, 2*child+1 {
 		right := 0
-		if heap[child+1].key < heap[child].key {
+		if heap[child+1] < heap[child] {
 			right = 1
 		}
-		heap[hole], hole = heap[child+right], child+right
+		child += right
+		heap[at] = heap[child]
 	}
-	q.raise(hole, heap[last])
-	*q = heap[:last]
-	return top.key, top.value
+	heap.raise(at, last)
+	*q = heap[:size]
+	return math.Float32frombits(uint32(top >> 32)), int32(uint32(top))
 }

@@ -3,6 +3,7 @@ package match
 import (
 	"math"
 
+	"github.com/habitcast/habitcast/internal/minqueue"
 	"github.com/habitcast/habitcast/roads/network"
 )
 
@@ -46,7 +47,7 @@ type search struct {
 	labelOf, targetOf []int32
 	labels            []label
 	targets           []target
-	queue             queue
+	queue             minqueue.Queue
 
 	goal         network.Point
 	metresPerLon float64
@@ -154,13 +155,13 @@ func (s *search) reach(r *road, l label) {
 	} else {
 		s.labels[at] = l
 	}
-	s.queue.push(float32(max(priority-s.floor, 0)), at)
+	s.queue.Push(float32(max(priority-s.floor, 0)), at)
 }
 
 // run finds the best way to every target that ends up within the beam.
 func (s *search) run() {
 	for len(s.queue) > 0 {
-		priority, at := s.queue.pop()
+		priority, at := s.queue.Pop()
 		if s.floor+float64(priority) > s.horizon {
 			return
 		}

@@ -1,11 +1,11 @@
 package city
 
 import (
-	"container/heap"
 	"math"
 	"math/rand/v2"
 	"slices"
 
+	"github.com/habitcast/habitcast/internal/minqueue"
 	"github.com/habitcast/habitcast/roads/network"
 )
 
@@ -57,9 +57,11 @@ func (d *driver) fastest(start network.State, metres float64) (roads []network.R
 	const choices = 12
 	clear(d.reached)
 	var ends []network.State
-	open := &frontier{{state: start, before: noState, metres: d.net.RoadLength(d.net.Road(start))}}
-	for open.Len() > 0 && len(ends) < choices {
-		at := heap.Pop(open).(step)
+	var open minqueue.Queue
+	steps := []step{{state: start, before: noState, metres: d.net.RoadLength(d.net.Road(start))}}
+	for open.Push(0, 0); len(open) > 0 && len(ends) < choices; {
+		_, index := open.Pop()
+		at := steps[index]
 		if _, settled := d.reached[at.state]; settled {
 			continue
 		}
@@ -71,7 +73,8 @@ func (d *driver) fastest(start network.State, metres float64) (roads []network.R
 			if _, settled := d.reached[onto]; !settled && !d.turnsRound(at.state, onto) {
 				road := d.net.Road(onto)
 				seconds := d.net.RoadLength(road) / d.net.Speed(d.net.RoadLinks(road)[0]) * math.Exp(0.3*d.random.NormFloat64())
-				heap.Push(open, step{onto, at.state, at.seconds + seconds, at.metres + d.net.RoadLength(road)})
+				open.Push(float32(at.seconds+seconds), int32(len(steps)))
+				steps = append(steps, step{onto, at.state, at.seconds + seconds, at.metres + d.net.RoadLength(road)})
 			}
 		}
 	}
@@ -88,17 +91,4 @@ func (d *driver) fastest(start network.State, metres float64) (roads []network.R
 type step struct {
 	state, before   network.State
 	seconds, metres float64
-}
-
-type frontier []step
-
-func (f frontier) Len() int           { return len(f) }
-func (f frontier) Less(i, j int) bool { return f[i].seconds < f[j].seconds }
-func (f frontier) Swap(i, j int)      { f[i], f[j] = f[j], f[i] }
-func (f *frontier) Push(s any)        { *f = append(*f, s.(step)) }
-
-func (f *frontier) Pop() any {
-	last := (*f)[len(*f)-1]
-	*f = (*f)[:len(*f)-1]
-	return last
 }
