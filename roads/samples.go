@@ -75,6 +75,21 @@ func NewSamples(ctx context.Context, net *network.Network, rows *table.Table) (*
 	return b.finish(rows.Source)
 }
 
+// ReadSamples reads a file, a folder or a pattern with the columns of [SampleSchema]. Under a context
+// from package spill, samples that are too many for its memory go to disk.
+func ReadSamples(ctx context.Context, net *network.Network, path string, options table.Options) (*Samples, error) {
+	b := newSamplesBuilder(ctx, net)
+	shape, err := table.ReadSorted(ctx, path, SampleSchema(), options, "trip", func(part *table.Table) error { return b.add(ctx, part) })
+	if err != nil {
+		return nil, err
+	}
+	samples, err := b.finish(shape.Source)
+	if err == nil {
+		samples.Notes = append(shape.Notes, samples.Notes...)
+	}
+	return samples, err
+}
+
 // Len returns the number of samples.
 func (s *Samples) Len() int { return s.rows }
 

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"io"
 	"math"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/habitcast/habitcast/internal/cluster"
 	"github.com/habitcast/habitcast/internal/report/roadspage"
 	"github.com/habitcast/habitcast/roads"
 	"github.com/habitcast/habitcast/table"
@@ -28,7 +31,7 @@ func roadsFitCommand() *cobra.Command {
 		Short:   "Learn the travel-time distribution of every link at every time",
 		Long:    "Learn the travel-time distribution of every link at every time, and how whole trips vary.\n\n" + networkAndSamplesHelp,
 		Example: "  habitcast roads fit city.osm.pbf samples.csv --timezone Europe/Paris -o city.model --report city.html",
-	}, readsTables|writesModel|printsJSON|writesReport|usesThreads|usesSeed, func(j *job) error { return j.fitRoads(options, view) })
+	}, readsTables|writesModel|printsJSON|writesReport|usesThreads|usesSeed|distributes, func(j *job) error { return j.fitRoads(options, view) })
 	flags := command.Flags()
 	flags.StringVar((*string)(&options.Method), "model", "", "the `METHOD`: pooled (default) or dissertation")
 	flags.StringVar((*string)(&options.Basis), "basis", "", "the dissertation's `BASIS`: lognormal-mixture (default), gamma-mixture, lognormal or gamma")
@@ -68,20 +71,51 @@ func (j *job) fitRoads(options roads.Options, flags roadsView) error {
 	}
 	// A large fit is mostly arrays without pointers, so collecting often is cheap and halves its memory.
 	defer debug.SetGCPercent(debug.SetGCPercent(15))
-	net, err := j.readNetwork()
-	if err != nil {
-		return err
+	return compute(j, func() (cluster.Job[fittedRoads], error) {
+		net, err := j.readNetwork()
+		if err != nil {
+			return nil, err
+		}
+		if _, err := findLinks(net, flags.links); err != nil {
+			return nil, err
+		}
+		samples, err := roads.ReadSamples(j.ctx, net, j.arg("SAMPLES"), j.reading)
+		if err != nil {
+			return nil, err
+		}
+		j.note(samples.Notes...)
+		return roadsFitJob{samples, options, j.site.Address != ""}, nil
+	}, func(fitted fittedRoads) error { return j.emitRoadsModel(fitted, flags) })
+}
+
+type roadsFitJob struct {
+	samples *roads.Samples
+	options roads.Options
+	remote  bool
+}
+
+// fittedRoads holds a model, or if that has to leave its process, its file.
+type fittedRoads struct {
+	model *roads.Model `wire:"-"`
+	file  []byte
+}
+
+func (f roadsFitJob) Run(ctx context.Context) (fittedRoads, error) {
+	model, err := roads.Fit(ctx, f.samples, f.options)
+	if err != nil || !f.remote {
+		return fittedRoads{model: model}, err
 	}
-	if _, err := findLinks(net, flags.links); err != nil {
-		return err
-	}
-	samples, _, err := j.readSamples(net, j.arg("SAMPLES"), nil)
-	if err != nil {
-		return err
-	}
-	model, err := roads.Fit(j.ctx, samples, options)
-	if err != nil {
-		return err
+	var file bytes.Buffer
+	err = model.Save(&file)
+	return fittedRoads{file: file.Bytes()}, err
+}
+
+func (j *job) emitRoadsModel(fitted fittedRoads, flags roadsView) (err error) {
+	model := fitted.model
+	if model == nil {
+		if model, err = roads.Load(bytes.NewReader(fitted.file)); err != nil {
+			return err
+		}
 	}
 	view, err := flags.of(j, model)
 	if err != nil {

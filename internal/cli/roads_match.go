@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"context"
 	"math"
 
 	"github.com/spf13/cobra"
 
+	"github.com/habitcast/habitcast/internal/cluster"
 	"github.com/habitcast/habitcast/roads/match"
 	"github.com/habitcast/habitcast/roads/network"
 	"github.com/habitcast/habitcast/roads/osm"
@@ -26,7 +28,7 @@ each vehicle's fixes are split into trips at stops and gaps.
 The table has the columns trip,piece,link,time,seconds,length_m: every link driven, in order.
 Each piece is connected, and length_m is the part driven. Notes count what was left out, and why.`,
 		Example: "  habitcast roads match city.osm.pbf gps.csv -o samples.csv",
-	}, readsTables|writesTable|printsJSON|usesThreads, func(j *job) error { return j.matchRoads(options) })
+	}, readsTables|writesTable|printsJSON|usesThreads|distributes, func(j *job) error { return j.matchRoads(options) })
 	flags := command.Flags()
 	flags.Float64Var(&options.Noise, "noise", 0, "the standard deviation of a fix, in `METRES` (default: estimated)")
 	flags.Var((*durationFlag)(&options.Stop), "stop", "the shortest standstill that counts as parked")
@@ -38,20 +40,35 @@ func (j *job) matchRoads(options match.Options) error {
 	if err := options.Check(); err != nil {
 		return usageError{err}
 	}
-	net, err := j.readNetwork()
-	if err != nil {
-		return err
-	}
-	gps, err := match.ReadFiles(j.ctx, j.args["GPS"], j.reading)
-	if err != nil {
-		return err
-	}
-	j.note(gps.Notes...)
-	matched, err := match.Match(j.ctx, net, gps, options)
-	if err != nil {
-		return err
-	}
-	return j.emit(result{table: matched.Table(), summary: summarizeMatch(matched), notes: matched.Notes()})
+	return compute(j, func() (cluster.Job[*match.Result], error) {
+		net, err := j.readNetwork()
+		if err != nil {
+			return nil, err
+		}
+		gps, err := match.ReadFiles(j.ctx, j.args["GPS"], j.reading)
+		if err != nil {
+			return nil, err
+		}
+		j.note(gps.Notes...)
+		return matchJob{net, gps, options}, nil
+	}, func(matched *match.Result) error {
+		return j.emit(result{pieces: matched.Pieces(j.ctx), summary: summarizeMatch(matched), notes: matched.Notes()})
+	})
+}
+
+type matchJob struct {
+	net     *network.Network
+	gps     *match.GPS
+	options match.Options
+}
+
+func (m matchJob) Run(ctx context.Context) (*match.Result, error) {
+	return match.Match(ctx, m.net, m.gps, m.options)
+}
+
+func init() {
+	cluster.Register(matchJob{})
+	cluster.Register(roadsFitJob{})
 }
 
 type matchSummary struct {
@@ -68,7 +85,7 @@ type matchSummary struct {
 
 func summarizeMatch(r *match.Result) matchSummary {
 	summary := matchSummary{
-		Traces: r.Traces, Routed: r.Traces - len(r.Unrouted), Trips: len(r.Trips), Noise: math.Round(r.Noise*10) / 10,
+		Traces: r.Traces, Routed: r.Routed, Trips: r.TripCount, Noise: math.Round(r.Noise*10) / 10,
 		Fixes: r.Fixes, Matched: r.Matched(), FixesLeftOut: map[string]int{},
 	}
 	summary.Pieces, summary.Rows = r.Size()

@@ -1,12 +1,12 @@
 package match
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/habitcast/habitcast/roads/internal/source"
+	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/roads/network"
 	"github.com/habitcast/habitcast/table"
 )
@@ -28,6 +28,7 @@ type Trace struct {
 
 // GPS is a set of traces with distinct ids.
 type GPS struct {
+	// Traces is nil if [ReadFiles] put them on disk.
 	Traces []Trace
 	// Vehicles says that each trace follows a vehicle over many trips.
 	Vehicles bool
@@ -35,14 +36,61 @@ type GPS struct {
 	Location *time.Location
 	// Notes say what the reader skipped or assumed.
 	Notes []string
+
+	stored      shard.Set[[]Trace]
+	storedFixes int
 }
 
 // Fixes returns the number of fixes.
-func (g *GPS) Fixes() (count int) {
-	for _, trace := range g.Traces {
+func (g *GPS) Fixes() int { return g.storedFixes + fixesIn(g.Traces) }
+
+func fixesIn(traces []Trace) (count int) {
+	for _, trace := range traces {
 		count += len(trace.Fixes)
 	}
 	return count
+}
+
+func (g *GPS) shards(ctx context.Context) (shard.Set[[]Trace], error) {
+	if g.storedFixes > 0 {
+		return g.stored, nil
+	}
+	b := newBatcher(ctx, g.Fixes())
+	if err := b.add(g.Traces); err != nil {
+		return g.stored, err
+	}
+	return b.finish()
+}
+
+// batcher cuts traces into shards: enough for threads to share, but few enough for files.
+type batcher struct {
+	shards      *shard.Builder[[]Trace]
+	open        []Trace
+	fixes, size int
+}
+
+func newBatcher(ctx context.Context, fixes int) *batcher {
+	const wanted, least, most = 256, 500, 8192
+	return &batcher{shards: shard.NewBuilder[[]Trace](ctx), size: min(max(fixes/wanted, least), most)}
+}
+
+func (b *batcher) add(traces []Trace) error {
+	for _, trace := range traces {
+		if b.fixes >= b.size {
+			if err := b.shards.Add(b.open); err != nil {
+				return err
+			}
+			b.open, b.fixes = nil, 0
+		}
+		b.open, b.fixes = append(b.open, trace), b.fixes+len(trace.Fixes)
+	}
+	return nil
+}
+
+func (b *batcher) finish() (shard.Set[[]Trace], error) {
+	addErr := b.shards.Add(b.open)
+	set, err := b.shards.Set()
+	return set, cmp.Or(addErr, err)
 }
 
 // Schema returns the columns of a table of fixes: trip or vehicle, time, lon and lat.
@@ -60,46 +108,64 @@ func Schema() table.Schema {
 // If it has both trip and vehicle, and two vehicles have a trip of the same id, all traces are named
 // "vehicle/trip".
 func FromTable(fixes *table.Table) (*GPS, error) {
-	times, lons, lats := fixes.Column("time"), fixes.Column("lon").Numbers, fixes.Column("lat").Numbers
-	gps := &GPS{Vehicles: fixes.Column("trip") == nil, Location: times.Location, Notes: fixes.Notes}
-	ids, err := traceIDs(fixes)
+	ids, err := idsOf(fixes)
 	if err != nil {
 		return nil, err
 	}
-	sizes := make([]int, len(ids.Labels))
+	if owners := ownersOf(fixes); owners != nil && sharesTrips(ids, owners) {
+		ids = withOwners(ids, owners)
+	}
+	return &GPS{Traces: tracesOf(ids, fixes), Vehicles: fixes.Column("trip") == nil, Location: fixes.Column("time").Location, Notes: fixes.Notes}, nil
+}
+
+// tracesOf returns a trace for each id, in order of first appearance.
+func tracesOf(ids *table.Column, fixes *table.Table) (traces []Trace) {
+	times, lons, lats := fixes.Column("time").Times, fixes.Column("lon").Numbers, fixes.Column("lat").Numbers
+	sizes, places := make([]int, len(ids.Labels)), slices.Repeat([]int{none}, len(ids.Labels))
 	for _, code := range ids.Codes {
 		sizes[code]++
 	}
 	free := make([]Fix, fixes.Len())
-	gps.Traces = make([]Trace, len(sizes))
-	for code, size := range sizes {
-		gps.Traces[code], free = Trace{ids.Labels[code], free[:0:size]}, free[size:]
-	}
 	for row, code := range ids.Codes {
-		trace := &gps.Traces[code]
-		trace.Fixes = append(trace.Fixes, Fix{times.Times[row], network.Point{Lon: lons[row], Lat: lats[row]}})
+		if size := sizes[code]; places[code] == none {
+			places[code], traces, free = len(traces), append(traces, Trace{ids.Labels[code], free[:0:size]}), free[size:]
+		}
+		trace := &traces[places[code]]
+		trace.Fixes = append(trace.Fixes, Fix{times[row], network.Point{Lon: lons[row], Lat: lats[row]}})
 	}
-	return gps, nil
+	return traces
 }
 
-func traceIDs(fixes *table.Table) (*table.Column, error) {
-	trips, vehicles := fixes.Column("trip"), fixes.Column("vehicle")
-	switch {
-	case trips == nil && vehicles == nil:
+// idsOf returns the column trip, or without one the column vehicle.
+func idsOf(fixes *table.Table) (*table.Column, error) {
+	ids := cmp.Or(fixes.Column("trip"), fixes.Column("vehicle"))
+	if ids == nil {
 		return nil, &table.Error{File: fixes.Source, Problem: `there is no column "trip" or "vehicle"`, Mend: "add one, or name it as in --columns trip=HEADER"}
-	case trips == nil:
-		if row := slices.Index(vehicles.Codes, table.NoCode); row >= 0 {
-			return nil, fixes.ErrorAt(row, "vehicle", "the cell is empty", "name the vehicle, or remove the row")
-		}
-		return vehicles, nil
-	case vehicles == nil || !sharesTrips(trips, vehicles):
-		return trips, nil
 	}
-	names := make([]string, fixes.Len())
+	if row := slices.Index(ids.Codes, table.NoCode); row >= 0 {
+		return nil, fixes.ErrorAt(row, ids.Name, "the cell is empty", "name the "+ids.Name+", or remove the row")
+	}
+	return ids, nil
+}
+
+// ownersOf returns the column vehicle of a table that has trips too.
+func ownersOf(fixes *table.Table) *table.Column {
+	if fixes.Column("trip") == nil {
+		return nil
+	}
+	return fixes.Column("vehicle")
+}
+
+func withOwners(trips, vehicles *table.Column) *table.Column {
+	names := make([]string, trips.Len())
 	for row := range names {
-		names[row] = vehicles.Text(row) + "/" + trips.Text(row)
+		if row > 0 && trips.Codes[row] == trips.Codes[row-1] && vehicles.Codes[row] == vehicles.Codes[row-1] {
+			names[row] = names[row-1]
+		} else {
+			names[row] = vehicles.Text(row) + "/" + trips.Text(row)
+		}
 	}
-	return new(table.Texts("trip", names)), nil
+	return new(table.Texts("trip", names))
 }
 
 func sharesTrips(trips, vehicles *table.Column) bool {
@@ -115,7 +181,7 @@ func sharesTrips(trips, vehicles *table.Column) bool {
 	return false
 }
 
-// Table returns the fixes in the columns of [Schema].
+// Table returns the fixes of Traces in the columns of [Schema].
 func (g *GPS) Table() *table.Table {
 	var ids []string
 	var times []int64
@@ -133,51 +199,4 @@ func (g *GPS) idColumn() string {
 		return "vehicle"
 	}
 	return "trip"
-}
-
-// ReadFiles reads tables, and GPX files if their names end in .gpx or .gpx.gz. The path "-" is a table
-// on the standard input. Rows with the same id form one trace, whichever table they are in. Each GPX
-// track is a trip of its own.
-func ReadFiles(ctx context.Context, paths []string, options table.Options) (*GPS, error) {
-	all := &GPS{}
-	positions := map[string]int{}
-	for i, path := range paths {
-		gps, err := readFile(ctx, path, options)
-		if err != nil {
-			return nil, err
-		}
-		if i == 0 {
-			all.Vehicles, all.Location = gps.Vehicles, gps.Location
-		} else if gps.Vehicles != all.Vehicles {
-			return nil, fmt.Errorf("%s has a trace for each %s, and %s for each %s; match them separately", paths[0], all.idColumn(), path, gps.idColumn())
-		}
-		all.Notes = append(all.Notes, gps.Notes...)
-		for _, trace := range gps.Traces {
-			at, known := positions[trace.ID]
-			if known && !isGPX(path) {
-				all.Traces[at].Fixes = append(all.Traces[at].Fixes, trace.Fixes...)
-				continue
-			}
-			for name, number := trace.ID, 2; known; number++ {
-				trace.ID = fmt.Sprintf("%s (%d)", name, number)
-				_, known = positions[trace.ID]
-			}
-			positions[trace.ID] = len(all.Traces)
-			all.Traces = append(all.Traces, trace)
-		}
-	}
-	return all, nil
-}
-
-func isGPX(path string) bool { return source.Has(path, ".gpx") }
-
-func readFile(ctx context.Context, path string, options table.Options) (*GPS, error) {
-	if isGPX(path) {
-		return readGPX(ctx, path, options)
-	}
-	fixes, err := table.ReadFile(ctx, path, Schema(), options)
-	if err != nil {
-		return nil, err
-	}
-	return FromTable(fixes)
 }

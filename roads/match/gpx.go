@@ -33,7 +33,7 @@ type gpxPoint struct {
 }
 
 // readGPX names each trace after its track or, failing that, after the file.
-func readGPX(ctx context.Context, path string, options table.Options) (*GPS, error) {
+func readGPX(ctx context.Context, path string) (*GPS, error) {
 	var file gpxFile
 	err := source.With(ctx, path, "GPX", func(r io.Reader) error {
 		decoder := xml.NewDecoder(r)
@@ -46,7 +46,7 @@ func readGPX(ctx context.Context, path string, options table.Options) (*GPS, err
 	if len(file.Tracks) == 0 {
 		return nil, &table.Error{File: path, Problem: "the file has no track", Mend: "export a recorded track, since routes and waypoints are not driven"}
 	}
-	gps := &GPS{Location: options.Location}
+	gps := &GPS{}
 	name := source.Unpacked(filepath.Base(path))
 	name = strings.TrimSuffix(name, filepath.Ext(name))
 	for _, track := range file.Tracks {

@@ -11,7 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
+	"sync"
 	"time"
 
 	"github.com/habitcast/habitcast/internal/progress"
@@ -26,8 +26,6 @@ const (
 	MinNoise = 1
 	// MaxNoise is the most that can be set or estimated.
 	MaxNoise = 200
-
-	fixesPerShard = 500
 )
 
 // Options adjust matching. The zero value is the recommended setting.
@@ -65,19 +63,18 @@ func Match(ctx context.Context, net *network.Network, gps *GPS, options Options)
 		return nil, errors.New("there are no fixes to match")
 	}
 	options.Stop = cmp.Or(options.Stop, DefaultStop)
-	job := &job{graph: newGraph(net), options: options, vehicles: gps.Vehicles, idle: make(chan *matcher, runtime.GOMAXPROCS(0))}
+	traces, err := gps.shards(ctx)
+	if err != nil {
+		return nil, err
+	}
+	job := &job{graph: newGraph(net), options: options, vehicles: gps.Vehicles}
 	if options.Noise == 0 {
-		if err := job.estimateNoise(ctx, gps.Traces); err != nil {
+		if err := job.estimateNoise(ctx, traces); err != nil {
 			return nil, err
 		}
 	}
-	result := &Result{Noise: job.options.Noise, Traces: len(gps.Traces), Fixes: gps.Fixes(), network: net, location: gps.Location}
-	task := progress.Start(ctx, "Matching", result.Fixes)
-	err := job.each(ctx, gps.Traces, func(matched outcome) {
-		result.add(matched)
-		task.Advance(len(matched.trace.Fixes))
-	})
-	if err != nil {
+	result := &Result{Noise: job.options.Noise, network: net, location: gps.Location}
+	if err := result.gather(ctx, job, traces, progress.Start(ctx, "matching", gps.Fixes())); err != nil {
 		return nil, err
 	}
 	if err := result.checkOverlap(); err != nil {
@@ -86,57 +83,51 @@ func Match(ctx context.Context, net *network.Network, gps *GPS, options Options)
 	return result, nil
 }
 
-// job is what the threads of one call share.
+func init() {
+	shard.Register(&job{})
+	shard.Register(totalsPass{})
+}
+
+// job is the pass that matches traces.
 type job struct {
 	graph    *graph
 	options  Options
 	vehicles bool
+	// trial is set while the noise is estimated.
+	trial bool
 	// idle keeps matchers between shards, as each has arrays of the network's size.
-	idle chan *matcher
+	idle sync.Pool `wire:"-"`
+	// report is told of the fixes that were matched in the process that set it.
+	report func(fixes int) `wire:"-"`
 }
 
-// each matches the traces and gives their outcomes to add, in order.
-func (j *job) each(ctx context.Context, traces []Trace, add func(outcome)) error {
-	pass := shard.Func[[]Trace, []outcome](func(ctx context.Context, traces []Trace) ([]outcome, error) {
-		m := j.borrow()
-		defer j.release(m)
-		outcomes := make([]outcome, len(traces))
-		for i := range traces {
-			outcomes[i] = m.matchTrace(ctx, &traces[i])
-		}
-		return outcomes, ctx.Err()
-	})
-	return shard.Fold(ctx, batches(traces), pass, func(outcomes []outcome) {
-		for _, matched := range outcomes {
-			add(matched)
-		}
-	})
+// batch is what became of a shard of traces.
+type batch struct {
+	trips  []Trip
+	totals Totals
+	// errors are the distances of some fixes from their matched roads, in a trial match.
+	errors []float64
 }
 
-func (j *job) borrow() (m *matcher) {
-	select {
-	case m = <-j.idle:
-	default:
+func (j *job) Run(ctx context.Context, traces []Trace) (done batch, _ error) {
+	m, _ := j.idle.Get().(*matcher)
+	if m == nil {
 		m = &matcher{job: j, lattice: lattice{search: newSearch(j.graph)}}
 	}
+	defer j.idle.Put(m)
 	m.lattice.model = newModel(j.options.Noise)
-	return m
+	for i := range traces {
+		matched := m.matchTrace(ctx, &traces[i])
+		done.trips = append(done.trips, matched.trips...)
+		done.totals.add(matched.totals())
+		done.errors = append(done.errors, matched.errors...)
+	}
+	if j.report != nil {
+		j.report(done.totals.Fixes)
+	}
+	return done, ctx.Err()
 }
 
-func (j *job) release(m *matcher) {
-	select {
-	case j.idle <- m:
-	default:
-	}
-}
+type totalsPass struct{}
 
-func batches(traces []Trace) (shards shard.Slice[[]Trace]) {
-	first, fixes := 0, 0
-	for i, trace := range traces {
-		if fixes += len(trace.Fixes); fixes >= fixesPerShard || i == len(traces)-1 {
-			shards = append(shards, traces[first:i+1])
-			first, fixes = i+1, 0
-		}
-	}
-	return shards
-}
+func (totalsPass) Run(_ context.Context, done batch) (Totals, error) { return done.totals, nil }

@@ -170,7 +170,7 @@ func (m *matcher) trimmed(piece []Traversal) []Traversal {
 func (m *matcher) account(run []Fix, states []hypothesis, result *outcome) {
 	for i, h := range states[1:] {
 		result.tally.add(Jump, run[m.keyAt[states[i].key+1]:m.keyAt[h.key]]...)
-		if len(result.errors) < pilotWindow {
+		if m.trial && len(result.errors) < pilotWindow {
 			result.errors = append(result.errors, h.place.Distance)
 		}
 	}

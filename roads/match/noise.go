@@ -3,7 +3,10 @@ package match
 import (
 	"cmp"
 	"context"
+	"hash/crc32"
 	"slices"
+
+	"github.com/habitcast/habitcast/internal/shard"
 )
 
 const (
@@ -18,8 +21,11 @@ const (
 // estimateNoise takes the median distance of fixes from their roads, as in Newson and Krumm (2009).
 // The nearest road is often not the right one, so that gives only the noise for a trial match, from
 // which the estimate is then taken.
-func (j *job) estimateNoise(ctx context.Context, traces []Trace) error {
-	windows := pilot(traces)
+func (j *job) estimateNoise(ctx context.Context, traces shard.Set[[]Trace]) error {
+	windows, err := pilot(ctx, traces)
+	if err != nil {
+		return err
+	}
 	var errors []float64
 	for _, window := range windows {
 		for i := 0; i < len(window.Fixes); i += 4 {
@@ -29,9 +35,10 @@ func (j *job) estimateNoise(ctx context.Context, traces []Trace) error {
 		}
 	}
 	nearest := deviation(errors)
-	j.options.Noise, errors = min(1.5*nearest, MaxNoise), errors[:0]
-	err := j.each(ctx, windows, func(matched outcome) { errors = append(errors, matched.errors...) })
-	j.options.Noise = deviation(errors)
+	j.options.Noise, j.trial, errors = min(1.5*nearest, MaxNoise), true, errors[:0]
+	trials := shard.Slice[[]Trace](slices.Collect(slices.Chunk(windows, 8)))
+	err = shard.Fold(ctx, trials, j, func(done batch) { errors = append(errors, done.errors...) })
+	j.options.Noise, j.trial = deviation(errors), false
 	return err
 }
 
@@ -43,19 +50,43 @@ func deviation(errors []float64) float64 {
 	return min(max(medianToDeviation*errors[len(errors)/2], leastNoise), MaxNoise)
 }
 
+// pick is a trace that may serve the pilot. Those whose ids have the lowest hashes do.
+type pick struct {
+	hash         uint32
+	id           string
+	shard, index int
+}
+
+func lowest(picks []pick) []pick {
+	slices.SortFunc(picks, func(a, b pick) int { return cmp.Or(cmp.Compare(a.hash, b.hash), cmp.Compare(a.id, b.id)) })
+	return picks[:min(len(picks), pilotWindows)]
+}
+
 // pilot returns windows of fixes from all over the traces. They do not depend on the order of the rows.
-func pilot(traces []Trace) (windows []Trace) {
-	traces = slices.Clone(traces)
-	slices.SortStableFunc(traces, func(a, b Trace) int { return cmp.Compare(a.ID, b.ID) })
-	chosen := min(len(traces), pilotWindows)
-	for i := range chosen {
-		all := drivingWindows(appendInOrder(nil, traces[i*len(traces)/chosen].Fixes, &tally{}))
-		count := min((pilotWindows+chosen-1)/chosen, (len(all)+3)/4)
+func pilot(ctx context.Context, traces shard.Set[[]Trace]) (windows []Trace, _ error) {
+	var picks []pick
+	for index := range traces.Len() {
+		part, err := traces.Load(index)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		for i, trace := range part {
+			picks = append(picks, pick{crc32.ChecksumIEEE([]byte(trace.ID)), trace.ID, index, i})
+		}
+		picks = lowest(picks)
+	}
+	for _, p := range picks {
+		part, err := traces.Load(p.shard)
+		if err != nil {
+			return nil, err
+		}
+		all := drivingWindows(appendInOrder(nil, part[p.index].Fixes, &tally{}))
+		count := min((pilotWindows+len(picks)-1)/len(picks), (len(all)+3)/4)
 		for window := range count {
 			windows = append(windows, Trace{Fixes: slices.Clone(all[len(all)*(2*window+1)/(2*count)])})
 		}
 	}
-	return windows
+	return windows, nil
 }
 
 // drivingWindows cuts fixes into windows, and returns those in which the vehicle went somewhere. A

@@ -1,10 +1,14 @@
 package match
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
+	"github.com/habitcast/habitcast/internal/progress"
+	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/roads/network"
 	"github.com/habitcast/habitcast/table"
 )
@@ -28,80 +32,38 @@ type Trip struct {
 	Pieces [][]Traversal
 }
 
-// Reason says why fixes are part of no route.
-type Reason int
-
-// The reasons for leaving out a fix.
-const (
-	Unusable Reason = iota
-	Swapped
-	RepeatedTime
-	Jump
-	Parked
-	OffMap
-	Alone
-	reasons
-)
-
-var reasonTexts = [reasons]struct{ name, meaning string }{
-	Unusable:     {"unusable", "no time, or no position on the globe"},
-	Swapped:      {"swapped", "longitude and latitude look swapped"},
-	RepeatedTime: {"repeated_time", "another fix has the same time"},
-	Jump:         {"jump", "far from the route of the fixes around them"},
-	Parked:       {"parked", "parked"},
-	OffMap:       {"off_map", "off the map"},
-	Alone:        {"alone", "no other fix that a drive leads to or from"},
-}
-
-// String returns a short name, such as "off_map".
-func (r Reason) String() string { return reasonTexts[r].name }
-
-// Omission counts the fixes that were left out for one reason.
-type Omission struct {
-	Fixes int
-	// First is the first of them, and Trace the id of its trace.
-	First Fix
-	Trace string
-}
-
-type tally [reasons]Omission
-
-func (t *tally) add(reason Reason, fixes ...Fix) {
-	if t[reason].Fixes == 0 && len(fixes) > 0 {
-		t[reason].First = fixes[0]
-	}
-	t[reason].Fixes += len(fixes)
-}
-
 // Result holds the routes, in the order of their traces, and a count of what has none.
 type Result struct {
+	// Trips is nil if the fixes were on disk. The routes then are too, and [Result.Pieces] gives them.
 	Trips []Trip
 	// Noise is the standard deviation of a fix that was used, in metres.
 	Noise float64
-	// Traces and Fixes count the input.
-	Traces, Fixes int
-	// Unrouted names the traces that gave no route.
-	Unrouted []string
-	// Omitted is indexed by Reason.
-	Omitted [reasons]Omission
+	Totals
 
+	batches  shard.Set[batch]
 	network  *network.Network
 	location *time.Location
-	onMap    bool
 }
 
-func (r *Result) add(matched outcome) {
-	r.Trips, r.onMap = append(r.Trips, matched.trips...), r.onMap || matched.onMap
-	if len(matched.trips) == 0 {
-		r.Unrouted = append(r.Unrouted, matched.trace.ID)
+func (r *Result) gather(ctx context.Context, j *job, traces shard.Set[[]Trace], task *progress.Task) (err error) {
+	var mutex sync.Mutex
+	j.report = func(fixes int) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		task.Advance(fixes)
 	}
-	for reason, omitted := range matched.tally {
-		total := &r.Omitted[reason]
-		if total.Fixes == 0 && omitted.Fixes > 0 {
-			total.First, total.Trace = omitted.First, matched.trace.ID
-		}
-		total.Fixes += omitted.Fixes
+	if r.batches, err = shard.Keep(ctx, traces, j); err != nil {
+		return err
 	}
+	if r.batches.OnDisk() {
+		return shard.Fold(ctx, r.batches, totalsPass{}, r.add)
+	}
+	for index := range r.batches.Len() {
+		done, _ := r.batches.Load(index) // They are in memory.
+		r.add(done.totals)
+		r.Trips = append(r.Trips, done.trips...)
+	}
+	return nil
 }
 
 // Matched returns the number of fixes that are part of a route.
@@ -146,13 +108,13 @@ func (r *Result) Notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("left out %d of %d fixes: %s (%s)", omitted.Fixes, r.Fixes, reasonTexts[reason].meaning, first))
 	}
 	if len(r.Unrouted) > 0 {
-		notes = append(notes, fmt.Sprintf("%d of %d traces gave no route (the first is %q)", len(r.Unrouted), r.Traces, r.Unrouted[0]))
+		notes = append(notes, fmt.Sprintf("%d of %d traces gave no route (the first is %q)", r.Traces-r.Routed, r.Traces, r.Unrouted[0]))
 	}
 	return notes
 }
 
 // Size returns the number of pieces and of traversals.
-func (r *Result) Size() (pieces, traversals int) { return size(r.Trips) }
+func (r *Result) Size() (pieces, traversals int) { return r.pieces, r.traversals }
 
 func size(trips []Trip) (pieces, traversals int) {
 	for _, trip := range trips {
@@ -164,8 +126,35 @@ func size(trips []Trip) (pieces, traversals int) {
 	return pieces, traversals
 }
 
-// Table returns the columns trip, piece, link, time, seconds and length_m. Pieces count from 1.
+// Table returns Trips in the columns trip, piece, link, time, seconds and length_m. Pieces count from 1.
 func (r *Result) Table() *table.Table { return Table(r.network, r.Trips, r.location) }
+
+// Pieces is [Result.Table] in runs of rows, which serves for routes on disk too.
+func (r *Result) Pieces(ctx context.Context) table.Pieces {
+	codes := make([]int32, r.network.Links())
+	return table.PiecesOf(ctx, r.batches, func(done batch) *table.Table {
+		piece := Table(r.network, done.trips, r.location)
+		keepUsedLabels(piece.Column("link"), codes)
+		return piece
+	})
+}
+
+// keepUsedLabels spares a writer the ids of a whole network in every piece. codes is zero between calls.
+func keepUsedLabels(column *table.Column, codes []int32) {
+	var used []int32
+	all := column.Labels
+	column.Labels = nil
+	for row, code := range column.Codes {
+		if codes[code] == 0 {
+			used, column.Labels = append(used, code), append(column.Labels, all[code])
+			codes[code] = int32(len(used))
+		}
+		column.Codes[row] = codes[code] - 1
+	}
+	for _, code := range used {
+		codes[code] = 0
+	}
+}
 
 // Table is [Result.Table] for any trips, with times on the clock of a location.
 func Table(net *network.Network, trips []Trip, location *time.Location) *table.Table {
