@@ -30,6 +30,7 @@ type suite struct {
 
 var suites = []suite{
 	{"kernels", kernelsSuite},
+	{"reading", readingSuite},
 	{"lasso", lassoSuite},
 	{"customers", customersSuite},
 	{"customers-size", customersSizeSuite},

@@ -70,12 +70,17 @@ func conflict(a, b example, what, mend string) *Error {
 	return b.fault(fmt.Sprintf("has another %s than %s on %s", what, quote(a.value), a.seenFrom(b.from.in.name)), mend)
 }
 
-// extend appends with room for the expected length, which saves copying as a column grows.
-func extend[T any](values, more []T, expected int) []T {
-	if len(values)+len(more) > cap(values) {
-		values = slices.Grow(values, max(len(more), expected-len(values)))
+// reserve makes room for more values, and for the expected length, which saves copying as a column
+// grows. Unlike slices.Grow, it leaves fresh memory untouched until it is used.
+func reserve[T any](values []T, more, expected int) []T {
+	if len(values)+more <= cap(values) {
+		return values
 	}
-	return append(values, more...)
+	return append(make([]T, 0, max(len(values)+max(more, len(values)/4), expected)), values...)
+}
+
+func extend[T any](values, more []T, expected int) []T {
+	return append(reserve(values, len(more), expected), more...)
 }
 
 // batch is a run of rows, in columns.

@@ -2,6 +2,8 @@ package table
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 )
 
@@ -20,28 +22,14 @@ func (s *splitter) next() (record, error) {
 	row := record{cells: s.cells[:0], line: s.line}
 	text, separator := s.text, s.separator
 	for at := 0; ; at++ {
-		for at < len(text) && text[at] == ' ' {
-			at++
-		}
-		var cell []byte
-		quoted := false
-		if at < len(text) && text[at] == '"' {
-			var length int
+		start := at
+		at = cellEnd(text, at, separator)
+		cell := text[start:at]
+		if separator == ' ' || len(cell) > 0 && (!isPlain(cell[0]) || !isPlain(cell[len(cell)-1])) {
 			var err error
-			if cell, length, err = s.quotedCell(text[at:]); err != nil {
+			if cell, at, err = s.unusualCell(start); err != nil {
 				return row, err
 			}
-			at, quoted = at+length, length > 0
-		}
-		if !quoted {
-			start := at
-			for at < len(text) && text[at] != separator && text[at] != '\n' {
-				at++
-			}
-			cell = trimCell(text[start:at])
-		}
-		if len(cell) > 0 && cell[0] == formulaGuard && needsGuard(string(cell)) {
-			cell = cell[1:]
 		}
 		if len(row.cells) <= MaxColumns {
 			row.cells = append(row.cells, cell)
@@ -52,6 +40,52 @@ func (s *splitter) next() (record, error) {
 			return row, nil
 		}
 	}
+}
+
+// isPlain reports whether a letter at either end of a cell is sure to be no space, quotation mark or guard.
+func isPlain(letter byte) bool { return letter-'(' <= '~'-'(' }
+
+// unusualCell returns the cell that starts at a place in the text, and where it ends.
+func (s *splitter) unusualCell(at int) (cell []byte, end int, err error) {
+	for at < len(s.text) && s.text[at] == ' ' {
+		at++
+	}
+	length := 0
+	if at < len(s.text) && s.text[at] == '"' {
+		cell, length, err = s.quotedCell(s.text[at:])
+	}
+	if end = at + length; length == 0 {
+		end = cellEnd(s.text, at, s.separator)
+		cell = trimCell(s.text[at:end])
+	}
+	if len(cell) > 0 && cell[0] == formulaGuard && needsGuard(string(cell)) {
+		cell = cell[1:]
+	}
+	return cell, end, err
+}
+
+// cellEnd returns the place of the next separator or line end, looking at eight bytes at a time.
+func cellEnd(text []byte, at int, separator byte) int {
+	for ; at+8 <= len(text); at += 8 {
+		if found := endMarks(binary.LittleEndian.Uint64(text[at:]), separator); found != 0 {
+			return at + bits.TrailingZeros64(found)/8
+		}
+	}
+	for at < len(text) && text[at] != separator && text[at] != '\n' {
+		at++
+	}
+	return at
+}
+
+const (
+	eachByte = 0x0101010101010101
+	topBits  = 0x80 * eachByte
+)
+
+// endMarks sets the top bit of the word's first separator or line end, and of no byte before it.
+func endMarks(word uint64, separator byte) uint64 {
+	separators, lineEnds := word^eachByte*uint64(separator), word^eachByte*'\n'
+	return ((separators-eachByte)&^separators | (lineEnds-eachByte)&^lineEnds) & topBits
 }
 
 func trimCell(cell []byte) []byte {

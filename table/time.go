@@ -54,6 +54,17 @@ type pendingDate struct {
 }
 
 func (c *timeCollector) add(cell []byte, line int) *Error {
+	if micros, offset, zoned, ok := parsePlainISO(cell); ok && c.layouts[calendarDate].found() {
+		if offset != 0 {
+			c.countOffset(offset, 1)
+		}
+		c.values = append(c.values, c.instant(micros, zoned))
+		return nil
+	}
+	return c.addAnyLayout(cell, line)
+}
+
+func (c *timeCollector) addAnyLayout(cell []byte, line int) *Error {
 	m, err := parseTime(cell, c.reader.serialEpoch)
 	if err != nil {
 		if isMissingMark(cell) {

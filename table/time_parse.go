@@ -63,9 +63,6 @@ var (
 )
 
 func parseTime(cell []byte, serialEpoch int64) (moment, *Error) {
-	if m, ok := parsePlainISO(cell); ok {
-		return m, nil
-	}
 	s := scanner{text: bytes.TrimSpace(cell)}
 	if s.atLetter() && !s.skipWeekday() {
 		return s.dateFromMonthName()
@@ -82,26 +79,6 @@ func parseTime(cell []byte, serialEpoch int64) (moment, *Error) {
 		return s.timeOn(compactDate, first/10000, first/100%100, first%100)
 	}
 	return parseNumericTime(s.text, serialEpoch)
-}
-
-// parsePlainISO is a short cut for the commonest cells: 2024-12-31 17:07:00, with or without T and Z.
-func parsePlainISO(cell []byte) (moment, bool) {
-	const length = len(time.DateTime)
-	zoned := len(cell) == length+1 && cell[length] == 'Z'
-	if len(cell) != length && !zoned || cell[4] != '-' || cell[7] != '-' || cell[10] != 'T' && cell[10] != ' ' || cell[13] != ':' || cell[16] != ':' {
-		return moment{}, false
-	}
-	// A pair that is not digits is too large for any part of a time.
-	pair := func(at int) int {
-		if !isDigit(cell[at]) || !isDigit(cell[at+1]) {
-			return MaxYear
-		}
-		return 10*int(cell[at]-'0') + int(cell[at+1]-'0')
-	}
-	start, ok := dayStart(100*pair(0)+pair(2), pair(5), pair(8))
-	hour, minute, second := pair(11), pair(14), pair(17)
-	micros := start + int64(3600*hour+60*minute+second)*microsPerSecond
-	return moment{micros: micros, zoned: zoned}, ok && hour < 24 && minute < 60 && second < 60 && pair(2) < 100
 }
 
 func (s *scanner) dateFromYear(year int) (moment, *Error) {
