@@ -31,7 +31,11 @@ func Cluster(ctx context.Context, data Data, options ClusterOptions) (*Clusterin
 	if chosen, err = chosen.forClustering(data, options); err != nil {
 		return nil, err
 	}
-	p, err := prepare(ctx, data, chosen, options.Seed)
+	mayLog := len(chosen.sources)
+	if options.Linear || options.Bandwidth > 0 {
+		mayLog = 0
+	}
+	p, err := prepare(ctx, data, chosen, mayLog, options.Seed)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +44,8 @@ func Cluster(ctx context.Context, data Data, options ClusterOptions) (*Clusterin
 		return nil, fmt.Errorf("%d clusters need as many distinct rows, and there are %d; ask for fewer", options.Clusters, p.size())
 	}
 	model := &Model{clusters{Columns: p.columns, Summary: Summary{
-		Rows: data.Rows(), DistinctRows: p.size(), Columns: columnNames(p.columns), Method: cmp.Or(options.Method, Search), Asked: options.Clusters, Notes: p.notes,
+		Rows: data.Rows(), DistinctRows: p.size(), Columns: columnNames(p.columns), LogScales: knees(p.columns),
+		Method: cmp.Or(options.Method, Search), Asked: options.Clusters, Notes: p.notes,
 	}}}
 	if err := model.fit(ctx, p, options); err != nil {
 		return nil, err
@@ -52,7 +57,7 @@ func Cluster(ctx context.Context, data Data, options ClusterOptions) (*Clusterin
 	model.number(assignment)
 	if found := len(model.stored.Components); options.Clusters > found {
 		model.stored.Summary.Notes = append(model.stored.Summary.Notes,
-			fmt.Sprintf("Only %d of the %d clusters asked for are the likeliest for any row.", found, options.Clusters))
+			fmt.Sprintf("only %d of the %d clusters asked for are the likeliest for any row", found, options.Clusters))
 	}
 	return &Clustering{model, assignment, assignment.profiles(view{data, p.sources, p.columns}, len(model.stored.Components))}, nil
 }
@@ -64,7 +69,7 @@ func (l layout) forClustering(data Data, options ClusterOptions) (layout, error)
 	case len(l.sources) == 0 && len(l.constants) == 0:
 		return l, l.nothingLeft()
 	case len(l.sources) == 0:
-		l.sources, l.notes = []int{data.find(l.constants[0].Name)}, []string{"No column varies, so all rows are one cluster."}
+		l.sources, l.notes = []int{data.find(l.constants[0].Name)}, []string{"no column varies, so all rows are one cluster"}
 	case options.Shape == Full && len(l.sources) > MaxFullColumns:
 		return l, fmt.Errorf("full covariances take at most %d columns, and there are %d; use another shape", MaxFullColumns, len(l.sources))
 	}

@@ -116,10 +116,10 @@ func TestAwkwardTablesKeepTheirClusters(t *testing.T) {
 		data Data
 		note string
 	}{
-		"constant":  {with("c", func(int, []float64) float64 { return 7 }), "Ignored as constant: c."},
-		"numbered":  {with("n", func(row int, _ []float64) float64 { return float64(1000 + row) }), "Ignored as an id or label: n."},
-		"id":        {with("user_id", func(int, []float64) float64 { return float64(random.IntN(1e9)) }), "Ignored as an id or label: user_id."},
-		"empty":     {with("e", func(int, []float64) float64 { return math.NaN() }), "Ignored as mostly empty: e."},
+		"constant":  {with("c", func(int, []float64) float64 { return 7 }), "ignored as constant: c"},
+		"numbered":  {with("n", func(row int, _ []float64) float64 { return float64(1000 + row) }), "ignored as an id or label: n"},
+		"id":        {with("user_id", func(int, []float64) float64 { return float64(random.IntN(1e9)) }), "ignored as an id or label: user_id"},
+		"empty":     {with("e", func(int, []float64) float64 { return math.NaN() }), "ignored as mostly empty: e"},
 		"sum":       {with("s", func(_ int, values []float64) float64 { return values[0] + values[1] }), ""},
 		"yes or no": {with("b", func(int, []float64) float64 { return float64(random.IntN(2)) }), ""},
 		"gaps":      {each(func(int, float64) float64 { return math.NaN() }).withComplete(dataOf(drawn), 3), "50 rows (the first is row 1) had missing cells"},

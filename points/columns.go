@@ -16,38 +16,16 @@ type Selection struct {
 	Ignore []string // never these
 }
 
-// column is a column in use. Fits work on (value − Centre) / Scale.
-type column struct {
-	Name          string
-	Centre, Scale float64
-}
-
 // constant is a column that was left out because it has one value.
 type constant struct {
 	Name  string
 	Value float64
 }
 
-// farthest bounds scaled values, which keeps every sum of squares finite.
-const farthest = 1e30
-
-func (c column) scaled(value float64) float64 {
-	return max(-farthest, min((value-c.Centre)/c.Scale, farthest))
-}
-
-func (c column) unscaled(value float64) float64 { return c.Centre + c.Scale*value }
-
-func columnNames(columns []column) []string {
-	names := make([]string, len(columns))
-	for i, c := range columns {
-		names[i] = c.Name
-	}
-	return names
-}
-
 // layout is the outcome of choosing columns.
 type layout struct {
-	sources   []int // of the columns, in the data
+	sources   []int     // of the columns, in the data
+	profiles  []profile // of all the data's columns
 	constants []constant
 	notes     []string
 }
@@ -61,6 +39,7 @@ const (
 
 var (
 	idName    = regexp.MustCompile(`^(?i:(.*[ _.-])?id|row|index|unnamed: 0)$|[a-z]I[Dd]$`)
+	keyName   = regexp.MustCompile(`^(?i:user|customer|client|account|household|member|visitor|trip|vehicle|link|key)$`)
 	labelName = regexp.MustCompile(`^(?i:label|class|cluster)$`)
 )
 
@@ -80,13 +59,13 @@ func (s Selection) choose(data Data, leading []int, dropLabels bool) (layout, er
 			order = append(order, index)
 		}
 	}
-	var chosen layout
+	chosen := layout{profiles: profileColumns(data)}
 	left := map[string][]string{}
 	for place, index := range order {
-		name, profile := data.Names[index], profileColumn(data, index)
+		name, profile := data.Names[index], chosen.profiles[index]
 		reason := profile.flaw(data.Rows())
 		optional := wanted == nil && place >= len(leading) && len(order) > len(leading)+1
-		if reason == "" && optional && profile.whole && (idName.MatchString(name) || dropLabels && labelName.MatchString(name) || profile.numbersRows(data, index)) {
+		if reason == "" && optional && !profile.fractional && (idName.MatchString(name) || dropLabels && labelName.MatchString(name) || profile.isKey(data, index)) {
 			reason = isID
 		}
 		switch left[reason] = append(left[reason], name); reason {
@@ -98,7 +77,7 @@ func (s Selection) choose(data Data, leading []int, dropLabels bool) (layout, er
 	}
 	for _, reason := range []string{isID, isConstant, isEmpty} {
 		if names := left[reason]; names != nil {
-			chosen.notes = append(chosen.notes, fmt.Sprintf("Ignored as %s: %s.", reason, someNames(names)))
+			chosen.notes = append(chosen.notes, fmt.Sprintf("ignored as %s: %s", reason, someNames(names)))
 		}
 	}
 	return chosen, nil
@@ -107,26 +86,29 @@ func (s Selection) choose(data Data, leading []int, dropLabels bool) (layout, er
 type profile struct {
 	present   int
 	low, high float64
-	whole     bool
+	// fractional says that some value is not a whole number.
+	fractional bool
 }
 
-func profileColumn(data Data, index int) profile {
-	p := profile{low: math.Inf(1), high: math.Inf(-1), whole: true}
-	for at := index; at < len(data.Values); at += len(data.Names) {
-		value := data.Values[at]
-		if math.IsNaN(value) {
-			continue
+// profileColumns reads the table once, along its rows.
+func profileColumns(data Data) []profile {
+	profiles := slices.Repeat([]profile{{low: math.Inf(1), high: math.Inf(-1)}}, len(data.Names))
+	for row := range slices.Chunk(data.Values, len(profiles)) {
+		for j, value := range row {
+			if math.IsNaN(value) {
+				continue
+			}
+			p := &profiles[j]
+			if p.present++; value < p.low {
+				p.low = value
+			}
+			if value > p.high {
+				p.high = value
+			}
+			p.fractional = p.fractional || value != math.Trunc(value)
 		}
-		p.present++
-		if value < p.low {
-			p.low = value
-		}
-		if value > p.high {
-			p.high = value
-		}
-		p.whole = p.whole && value == math.Trunc(value)
 	}
-	return p
+	return profiles
 }
 
 func (p profile) flaw(rows int) string {
@@ -139,43 +121,22 @@ func (p profile) flaw(rows int) string {
 	return ""
 }
 
-// numbersRows reports whether a column of whole numbers gives each row its own, with few gaps.
-func (p profile) numbersRows(data Data, index int) bool {
-	const fewestRows = 10 // below this, consecutive values can be chance
-	rows, span := data.Rows(), p.high-p.low+1
-	if rows < fewestRows || p.present < rows || span > 1.25*float64(rows) {
+// isKey reports whether a column of whole numbers gives each row its own, and either has a name that
+// says so or is too crowded for that to be chance.
+func (p profile) isKey(data Data, index int) bool {
+	const fewestRows, leastTies = 10, 15
+	rows, span := float64(data.Rows()), p.high-p.low+1
+	crowded := rows >= fewestRows && span <= 1.25*rows || rows*rows/(2*span) >= leastTies // the ties that chance would make
+	if p.present < data.Rows() || span < rows || !crowded && !keyName.MatchString(data.Names[index]) {
 		return false
 	}
-	seen := make([]bool, int(span))
-	for row := range rows {
-		place := int(data.Row(row)[index] - p.low)
-		if seen[place] {
+	seen := map[float64]struct{}{}
+	for row := range data.Rows() {
+		if seen[data.Row(row)[index]] = struct{}{}; len(seen) <= row {
 			return false
 		}
-		seen[place] = true
 	}
 	return true
-}
-
-// measureColumn returns the mean and standard deviation of sorted values, after pulling the outer
-// hundredths in, so that a few wild values do not set the scale.
-func measureColumn(name string, sorted []float64) column {
-	last := len(sorted) - 1
-	trim := (last + 80) / 100
-	low, high := sorted[trim], sorted[last-trim]
-	if low == high {
-		low, high = sorted[0], sorted[last]
-	}
-	if low == high {
-		return column{name, low, 1}
-	}
-	var sum, squares float64
-	for _, value := range sorted {
-		share := (max(low, min(value, high)) - low) / (high - low)
-		sum, squares = sum+share, squares+share*share
-	}
-	mean := sum / float64(len(sorted))
-	return column{name, low + mean*(high-low), (high - low) * math.Sqrt(squares/float64(len(sorted))-mean*mean)}
 }
 
 // tieChance returns the chance that two of the sorted values are equal.
@@ -191,5 +152,5 @@ func tieChance(sorted []float64) float64 {
 }
 
 func (l layout) nothingLeft() error {
-	return errors.New(strings.TrimSpace("no column is left to model. " + strings.Join(l.notes, " ")))
+	return errors.New(strings.Join(append([]string{"no column is left to model"}, l.notes...), "; "))
 }

@@ -97,13 +97,13 @@ func (t *tally) add(row int) {
 	}
 }
 
-// note appends a sentence about the rows, if there are any.
+// note appends a note on the rows, if there are any.
 func (t tally) note(notes []string, what string) []string {
 	switch t.count {
 	case 0:
 		return notes
 	case 1:
-		return append(notes, fmt.Sprintf("1 row (row %d) %s.", t.first+1, what))
+		return append(notes, fmt.Sprintf("1 row (row %d) %s", t.first+1, what))
 	}
-	return append(notes, fmt.Sprintf("%d rows (the first is row %d) %s.", t.count, t.first+1, what))
+	return append(notes, fmt.Sprintf("%d rows (the first is row %d) %s", t.count, t.first+1, what))
 }

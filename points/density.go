@@ -1,6 +1,7 @@
 package points
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,7 +83,8 @@ func Fit(ctx context.Context, data Data, options DensityOptions) (*Density, erro
 	case given == 0 && leading != nil:
 		return nil, errors.New("every given column is constant or mostly empty; give others, or none")
 	}
-	p, err := prepare(ctx, data, chosen, options.Seed)
+	// Heavy tails on a log scale have no mean, so the columns to predict stay as they are.
+	p, err := prepare(ctx, data, chosen, cmp.Or(given, len(chosen.sources)), options.Seed)
 	if err != nil {
 		return nil, err
 	}
@@ -132,10 +134,10 @@ func (d *Density) Score(ctx context.Context, data Data) ([]float64, error) {
 		for i, p := range b.Parts {
 			scorers[i] = newScorer(marginals(p.Components, observed), given)
 		}
-		logScale := logScale(b.Columns, observed[given:])
+		scaling := stretchOf(pick(b.Columns, observed), given)
 		return func(rows batch) {
 			for i, score := range b.mix(scorers, rows.points) {
-				scores[rows.rows[i]] = score - logScale
+				scores[rows.rows[i]] = score - scaling.at(rows.points.Row(i))
 			}
 		}
 	})

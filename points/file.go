@@ -14,7 +14,8 @@ const (
 	DensityKind  = "density"
 )
 
-const fileVersion = 1
+// Version 2 added log scales.
+const fileVersion = 2
 
 var errInconsistent = fmt.Errorf("%w: its parts do not fit together", modelfile.ErrAltered)
 

@@ -23,11 +23,14 @@ type Summary struct {
 	Rows         int      `json:"rows"`
 	DistinctRows int      `json:"distinct_rows"`
 	Columns      []string `json:"columns"`
-	Method       Method   `json:"method"`
-	Shape        Shape    `json:"shape"`
-	Sizes        []int    `json:"sizes"` // the rows of each cluster
-	Asked        int      `json:"clusters_asked,omitempty"`
-	Start        Start    `json:"start"`
+	// LogScales has a knee k for each column that was clustered as asinh(value / k), which is a
+	// logarithm for values well beyond k.
+	LogScales map[string]float64 `json:"log_scales,omitempty"`
+	Method    Method             `json:"method"`
+	Shape     Shape              `json:"shape"`
+	Sizes     []int              `json:"sizes"` // the rows of each cluster
+	Asked     int                `json:"clusters_asked,omitempty"`
+	Start     Start              `json:"start"`
 	// Gap bounds how far the clusters' weights are from the best for their centres and shapes, in
 	// mean log-likelihood. It is nil if the number of clusters was given: the weights are then the sizes.
 	Gap *float64 `json:"gap"`
@@ -94,16 +97,16 @@ func (m *Model) assign(ctx context.Context, data Data, sources []int) (Assignmen
 	a := Assignment{make([]int, rows), make([]float64, rows), make([]float64, rows)}
 	err := view{data, sources, m.stored.Columns}.eachBatch(ctx, "assigning rows", func(observed []int) func(batch) {
 		e := newEvaluator(marginals(m.stored.Components, observed))
-		logScale := logScale(m.stored.Columns, observed)
+		scaling := stretchOf(pick(m.stored.Columns, observed), 0)
 		if len(observed) == 0 {
-			logScale = math.NaN()
+			scaling.constant = math.NaN()
 		}
 		return func(b batch) {
 			tame(b.points)
 			e.each(b.points, func(first int, shares vec.Matrix, totals []float64) {
 				a.record(b.rows[first:], shares)
 				for i, total := range totals {
-					a.LogDensities[b.rows[first+i]] = total - logScale
+					a.LogDensities[b.rows[first+i]] = total - scaling.at(b.points.Row(first+i))
 				}
 			})
 		}

@@ -25,6 +25,9 @@ type ClusterOptions struct {
 	// Tempering, β in (3.9), lies in (0, 1]; lower values leave fewer exemplars. By default it is 1
 	// with a Bandwidth, and otherwise the evidence chooses among powers of the number of columns.
 	Tempering float64
+	// Linear keeps every column as it is. By default, amounts and counts with a long tail are put on a
+	// log scale if the evidence favours that, and if there is no Bandwidth.
+	Linear bool
 	// Seed decides which rows of a large table are the candidates and the sample.
 	Seed uint64
 }

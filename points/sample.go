@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/habitcast/habitcast/internal/progress"
 	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/internal/vec"
 )
@@ -53,36 +54,54 @@ const (
 	scaleRows = 1 << 14
 )
 
-func prepare(ctx context.Context, data Data, chosen layout, seed uint64) (prepared, error) {
-	rows, repeats, empty := distinctRows(data, chosen.sources, seed)
+// prepare may put the first mayLog columns on a log scale.
+func prepare(ctx context.Context, data Data, chosen layout, mayLog int, seed uint64) (prepared, error) {
+	progress.Start(ctx, "preparing rows", 0)
+	rows, repeats, empty, gaps := distinctRows(data, chosen.sources, seed)
 	if len(rows) == 0 {
 		return prepared{}, errors.New("every row is empty in the columns used")
 	}
 	width := len(chosen.sources)
 	p := prepared{layout: chosen, columns: make([]column, width), ties: make([]float64, width)}
-	p.sample = sample{vec.NewMatrix(len(rows), width), repeats, make([]float64, width)}
-	err := shard.Each(ctx, shard.Ranges(width, 8), func(part shard.Range) error {
-		for j := part.From; j < part.To; j++ {
-			p.measure(data, rows, j)
+	p.weights, p.blur = repeats, make([]float64, width)
+	logged := make([]column, width)
+	err := inParallel(ctx, width, func(j int) {
+		sorted := leadingValues(data, rows, p.sources[j])
+		p.measure(j, data.Names[p.sources[j]], sorted)
+		if logged[j] = p.columns[j]; j < mayLog {
+			if knee := kneeFor(sorted); knee > 0 {
+				logged[j] = measureColumn(logged[j].Name, sorted, knee)
+			}
 		}
-		return nil
 	})
-	if err != nil {
+	if err = cmp.Or(err, p.chooseScales(ctx, data, rows, logged)); err != nil {
 		return prepared{}, err
 	}
-	var gaps tally
-	for row := range data.Rows() {
-		if missing := countMissing(data.Row(row), chosen.sources); missing > 0 && missing < width {
-			gaps.add(row)
+	var long []string
+	for j, source := range p.sources {
+		if p.columns[j].limit(p.profiles[source]); p.columns[j].Knee > 0 {
+			long = append(long, p.columns[j].Name)
 		}
 	}
-	for i, row := range rows {
-		scaleRow(p.points.Row(i), data.Row(row), chosen.sources, p.columns)
+	if long != nil {
+		p.notes = append(p.notes, "put on a log scale for a long tail: "+someNames(long))
 	}
-	tame(p.points)
 	p.notes = empty.note(p.notes, "had no values and did not enter the fit")
 	p.notes = gaps.note(p.notes, "had missing cells, which the fit took from the most similar row")
-	return p, p.fillGaps(ctx)
+	return p, p.fill(ctx, data, rows)
+}
+
+// fill sets the points from rows of the data.
+func (p *prepared) fill(ctx context.Context, data Data, rows []int) error {
+	p.points = vec.NewMatrix(len(rows), len(p.columns))
+	err := shard.Each(ctx, shard.Ranges(len(rows), 1024), func(part shard.Range) error {
+		for i := part.From; i < part.To; i++ {
+			scaleRow(p.points.Row(i), data.Row(rows[i]), p.sources, p.columns)
+		}
+		tame(p.points.Slice(part.From, part.To))
+		return nil
+	})
+	return cmp.Or(err, p.fillGaps(ctx))
 }
 
 // tame pulls wild values in to where the expanded squares of an evaluator keep enough digits.
@@ -111,16 +130,18 @@ func countMissing(row []float64, sources []int) (missing int) {
 }
 
 // distinctRows returns one row for each distinct point, in order of hash, and how often it occurs.
-func distinctRows(data Data, sources []int, seed uint64) (rows []int, repeats []float64, empty tally) {
+func distinctRows(data Data, sources []int, seed uint64) (rows []int, repeats []float64, empty, gaps tally) {
 	type keyed struct {
 		hash uint64
 		row  int
 	}
 	keys := make([]keyed, 0, data.Rows())
 	for row := range data.Rows() {
-		if len(sources) > 0 && countMissing(data.Row(row), sources) == len(sources) {
+		if missing := countMissing(data.Row(row), sources); missing == len(sources) {
 			empty.add(row)
 			continue
+		} else if missing > 0 {
+			gaps.add(row)
 		}
 		keys = append(keys, keyed{hashRow(data.Row(row), sources, seed), row})
 	}
@@ -138,7 +159,7 @@ func distinctRows(data Data, sources []int, seed uint64) (rows []int, repeats []
 		}
 		repeats[len(repeats)-1]++
 	}
-	return rows, repeats, empty
+	return rows, repeats, empty, gaps
 }
 
 func hashRow(row []float64, sources []int, seed uint64) uint64 {
@@ -161,9 +182,8 @@ func scramble(bits uint64) uint64 {
 	return bits ^ bits>>31
 }
 
-// measure sets the scale and blur of one column.
-func (p *prepared) measure(data Data, rows []int, j int) {
-	source := p.sources[j]
+// leadingValues returns, in sorted order, enough of a column's values to measure it.
+func leadingValues(data Data, rows []int, source int) []float64 {
 	values := make([]float64, 0, min(len(rows), scaleRows))
 	varies := false
 	for _, row := range rows {
@@ -177,7 +197,12 @@ func (p *prepared) measure(data Data, rows []int, j int) {
 		}
 	}
 	slices.Sort(values)
-	p.columns[j], p.ties[j] = measureColumn(data.Names[source], values), tieChance(values)
+	return values
+}
+
+// measure sets the scale and blur of one column.
+func (p *prepared) measure(j int, name string, sorted []float64) {
+	p.columns[j], p.ties[j] = measureColumn(name, sorted, 0), tieChance(sorted)
 	// Rounding a unit normal to steps of δ gives ties with chance δ/(2√π) and adds variance δ²/12.
 	// The last factor, which matters only for a few steps, keeps a yes-no column from making
 	// clusters all by itself.

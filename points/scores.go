@@ -76,7 +76,7 @@ func (d *Density) ScoreTable(ctx context.Context, data Data, percents ...float64
 func (d *Density) Centre() Data {
 	centre := Data{Names: columnNames(d.stored.Columns)}
 	for _, c := range d.stored.Columns {
-		centre.Values = append(centre.Values, c.Centre)
+		centre.Values = append(centre.Values, c.unscaled(0))
 	}
 	return centre
 }

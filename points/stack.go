@@ -59,6 +59,10 @@ func (p prepared) trial(ctx context.Context, index, of, given int) (trial, error
 	}
 	recipes := slices.Concat(mixtures, kernels)
 	t := trial{mixtures: mixtures, logs: make([]float64, test.size()*len(recipes)), weights: test.weights}
+	scaling, stretches := stretchOf(p.columns, given), make([]float64, test.size())
+	for i := range stretches {
+		stretches[i] = scaling.at(test.points.Row(i))
+	}
 	for _, r := range recipes {
 		t.names = append(t.names, r.name)
 	}
@@ -70,7 +74,7 @@ func (p prepared) trial(ctx context.Context, index, of, given int) (trial, error
 		logs := make([]float64, test.size())
 		newScorer(components, given).score(logs, test.points)
 		for i, value := range logs {
-			t.logs[i*len(recipes)+r] = value
+			t.logs[i*len(recipes)+r] = value - stretches[i]
 		}
 		return nil
 	})
@@ -102,12 +106,12 @@ func (b *blend) fit(ctx context.Context, p prepared) error {
 	if err != nil {
 		return err
 	}
-	logScale, totals := logScale(b.Columns, indexes(p.width())[b.Given:]), make([]float64, heldOut.Cols)
+	totals := make([]float64, heldOut.Cols)
 	vec.AddMatTVec(totals, heldOut, rowWeights)
-	b.Summary.LogDensity, b.Summary.Gap = solved.LogLikelihood-logScale, solved.Gap
+	b.Summary.LogDensity, b.Summary.Gap = solved.LogLikelihood, solved.Gap
 	for r, weight := range solved.Weights {
 		if weight > 0 {
-			b.Summary.Estimates = append(b.Summary.Estimates, Estimate{trials[0].names[r], weight, totals[r]/vec.Sum(rowWeights) - logScale})
+			b.Summary.Estimates = append(b.Summary.Estimates, Estimate{trials[0].names[r], weight, totals[r] / vec.Sum(rowWeights)})
 		}
 	}
 	slices.SortStableFunc(b.Summary.Estimates, func(x, y Estimate) int { return cmp.Compare(y.Weight, x.Weight) })

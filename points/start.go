@@ -86,7 +86,11 @@ func (p prepared) startMetrics(options ClusterOptions) shard.Slice[spread] {
 
 // ownUnits returns a covariance that is round in the units of the data.
 func (p prepared) ownUnits() spread {
-	return p.metric(math.Exp(logScale(p.columns, indexes(p.width())) / float64(p.width())))
+	logScale := 0.0
+	for _, c := range p.columns {
+		logScale += math.Log(c.Scale)
+	}
+	return p.metric(math.Exp(logScale / float64(p.width())))
 }
 
 // metric returns the scaled covariance of a kernel of the bandwidth.

@@ -96,11 +96,3 @@ func (v view) patterns() []*pattern {
 	}
 	return patterns
 }
-
-// logScale is what scaling some columns adds to a log density.
-func logScale(columns []column, which []int) (sum float64) {
-	for _, j := range which {
-		sum += math.Log(columns[j].Scale)
-	}
-	return sum
-}

@@ -116,7 +116,7 @@ func (j *job) readSelection(path string, selection points.Selection, given []str
 	selection.Ignore = slices.DeleteFunc(slices.Clone(selection.Ignore), func(name string) bool { return named(texts, name) })
 	notes := t.rest.Notes
 	if unasked != nil {
-		notes = append(notes, "Ignored as not numeric: "+strings.Join(unasked, ", ")+".")
+		notes = append(notes, "ignored as not numeric: "+strings.Join(unasked, ", "))
 	}
 	return t, selection, notes, nil
 }
@@ -133,14 +133,58 @@ func rowNumbers(rows, linesEach int) table.Column {
 	return table.Wholes("row", numbers)
 }
 
+func addKeepFlag(command *cobra.Command, keep *[]string) {
+	command.Flags().StringSliceVar(keep, "keep", nil, "copy these `COLUMNS` of FILE, such as an id, to the table")
+}
+
+// column returns a column of the file, numeric or not, or nil.
+func (t pointsTable) column(name string) *table.Column {
+	for i, column := range t.rest.Columns {
+		if strings.EqualFold(column.Name, name) {
+			return &t.rest.Columns[i]
+		}
+	}
+	if j := slices.IndexFunc(t.data.Names, func(other string) bool { return strings.EqualFold(other, name) }); j >= 0 {
+		return new(dataColumn(t.data, j))
+	}
+	return nil
+}
+
+// kept returns the columns of --keep.
+func (t pointsTable) kept(names []string) (columns []table.Column, _ error) {
+	for _, name := range names {
+		column := t.column(name)
+		if column == nil {
+			return nil, &table.Error{File: t.rest.Source, Problem: fmt.Sprintf("there is no column %q", name), Mend: "correct --keep"}
+		}
+		columns = append(columns, *column)
+	}
+	return columns, nil
+}
+
+// withKept puts columns after the column `row`. One whose name is taken gets the prefix input_.
+func withKept(result *table.Table, kept []table.Column) *table.Table {
+	for i, column := range kept {
+		for result.Column(column.Name) != nil {
+			column.Name = "input_" + column.Name
+		}
+		result.Columns = slices.Insert(result.Columns, 1+i, column)
+	}
+	return result
+}
+
+func dataColumn(data points.Data, j int) table.Column {
+	values := make([]float64, data.Rows())
+	for row := range values {
+		values[row] = data.Row(row)[j]
+	}
+	return table.Numbers(data.Names[j], values)
+}
+
 func dataColumns(data points.Data) []table.Column {
 	columns := make([]table.Column, len(data.Names))
-	for j, name := range data.Names {
-		values := make([]float64, data.Rows())
-		for row := range values {
-			values[row] = data.Row(row)[j]
-		}
-		columns[j] = table.Numbers(name, values)
+	for j := range columns {
+		columns[j] = dataColumn(data, j)
 	}
 	return columns
 }

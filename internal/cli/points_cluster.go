@@ -17,14 +17,16 @@ import (
 func pointsClusterCommand() *cobra.Command {
 	var options points.ClusterOptions
 	var output string
+	var keep []string
 	command := newCommand(&cobra.Command{
 		Use:   "cluster FILE",
 		Short: "Group the rows of a numeric table, without being told how many groups there are",
 		Long: `Group the rows of a numeric table or .npy array, and print row,cluster,probability.
 
-The number of clusters and their shape are chosen by the evidence. Columns may be in any units.
-Text, id, label and constant columns are ignored, with a note. Clusters are numbered from the largest.`,
-		Example: `  habitcast points cluster shoppers.csv --report clusters.html
+The number of clusters and their shape are chosen by the evidence. Columns may be in any units, and
+those with a long tail are put on a log scale. Text, id, label and constant columns are ignored, with a
+note; --keep copies an id to the table. Clusters are numbered from the largest.`,
+		Example: `  habitcast points cluster shoppers.csv --keep shopper --report clusters.html
   habitcast points cluster shoppers.csv --clusters 4 -o segments.model > segments.csv
   habitcast points score segments.model newcomers.csv`,
 	}, readsTables|printsJSON|writesReport|usesSeed|usesThreads, func(j *job) error {
@@ -34,7 +36,7 @@ Text, id, label and constant columns are ignored, with a note. Clusters are numb
 		if err := j.writeTableOrModel(output); err != nil {
 			return err
 		}
-		r, err := j.clusterPoints(j.arg("FILE"), options)
+		r, err := j.clusterPoints(j.arg("FILE"), options, keep)
 		if err != nil {
 			return err
 		}
@@ -43,6 +45,8 @@ Text, id, label and constant columns are ignored, with a note. Clusters are numb
 	flags := command.Flags()
 	flags.StringVarP(&output, "output", "o", "", "write the table to `FILE` if it ends in .csv, .tsv, .jsonl, .parquet or .xlsx; under any other name, save the clusters for score")
 	addSelectionFlags(command, &options.Selection)
+	addKeepFlag(command, &keep)
+	flags.BoolVar(&options.Linear, "linear", false, "never put a long-tailed column on a log scale")
 	flags.IntVar(&options.Clusters, "clusters", 0, "make `N` clusters (default: as the evidence says)")
 	flags.StringVar((*string)(&options.Shape), "shape", "", "the `SHAPE` of the clusters: spherical, diagonal or full (default: as the evidence says)")
 	flags.StringVar((*string)(&options.Method), "method", string(points.Search), "stop at `STEP`: exemplars (a certified optimum), refit or search")
@@ -63,8 +67,12 @@ func (j *job) writeTableOrModel(path string) error {
 	return j.checkOutputs()
 }
 
-func (j *job) clusterPoints(path string, options points.ClusterOptions) (result, error) {
+func (j *job) clusterPoints(path string, options points.ClusterOptions, keep []string) (result, error) {
 	t, selection, notes, err := j.readSelection(path, options.Selection, nil)
+	if err != nil {
+		return result{}, err
+	}
+	kept, err := t.kept(keep)
 	if err != nil {
 		return result{}, err
 	}
@@ -75,14 +83,14 @@ func (j *job) clusterPoints(path string, options points.ClusterOptions) (result,
 	}
 	summary := found.Model.Summary()
 	page := pointspage.Input{Source: filepath.Base(t.rest.Source), Data: t.data, Clustering: found, Notes: notes}
-	if len(t.rest.Columns) > 0 {
-		page.RowName, page.NameColumn = t.rest.Columns[0].Text, t.rest.Columns[0].Name
+	if names := slices.Concat(kept, t.rest.Columns); len(names) > 0 {
+		page.RowName, page.NameColumn = names[0].Text, names[0].Name
 	}
 	summary.Notes = slices.Concat([]string{}, notes, summary.Notes)
-	outcome := fmt.Sprintf("Found %s (%s) in %s and %s.", report.Counted(len(summary.Sizes), "cluster"), summary.Shape,
+	outcome := fmt.Sprintf("found %s (%s) in %s and %s", report.Counted(len(summary.Sizes), "cluster"), summary.Shape,
 		report.Counted(summary.Rows, "row"), report.Counted(len(summary.Columns), "column"))
 	return result{
-		table: found.Assignment.Table(),
+		table: withKept(found.Table(), kept),
 		summary: struct {
 			Clusters int `json:"clusters"`
 			points.Summary

@@ -55,7 +55,7 @@ func pointsDemo(j *job, folder string) error {
 	if err := shoppers.WriteFile(j.ctx, input); err != nil {
 		return err
 	}
-	r, err := j.clusterPoints(input, points.ClusterOptions{Selection: points.Selection{Ignore: []string{"shopper"}}})
+	r, err := j.clusterPoints(input, points.ClusterOptions{Selection: points.Selection{Ignore: []string{"shopper"}}}, []string{"shopper"})
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func pointsDemo(j *job, folder string) error {
 They agree with the true kinds at %.3f, where 1 is perfect (normalised mutual information).
 
 Open the report:  %s
-Repeat it:        habitcast points cluster %s --report %[5]s
+Repeat it:        habitcast points cluster %s --keep shopper --report %[5]s
 Assign rows:      habitcast points score %[7]s %[6]s
 `, len(kinds), len(shopperKinds), slices.Max(found), planted.NMI(kinds, found), page, input, model)
 	return err

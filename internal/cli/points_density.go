@@ -43,7 +43,7 @@ held-out rows, and the blend is printed. With --given, the density is that of th
 		for _, e := range summary.Estimates {
 			names, weights, alone = append(names, e.Name), append(weights, e.Weight), append(alone, e.LogDensity)
 		}
-		outcome := fmt.Sprintf("The blend's mean log density on held-out rows is %.3f, over %s.", summary.LogDensity, report.Counted(len(summary.Columns), "column"))
+		outcome := fmt.Sprintf("the blend's mean log density on held-out rows is %.3f, over %s", summary.LogDensity, report.Counted(len(summary.Columns), "column"))
 		return j.emit(result{
 			table:   table.New(table.Texts("estimate", names), table.Numbers("weight", weights), table.Numbers("held_out_log_density", alone)),
 			summary: summary, notes: slices.Concat(summary.Notes, []string{outcome}), model: density.Save,
@@ -82,6 +82,7 @@ func (m pointsModel) reads(column string) bool {
 
 func pointsScoreCommand() *cobra.Command {
 	var percents []float64
+	var keep []string
 	command := newCommand(&cobra.Command{
 		Use:   "score MODEL FILE",
 		Short: "Give each row its log density, its cluster, or its conditional mean and quantiles",
@@ -93,6 +94,7 @@ func pointsScoreCommand() *cobra.Command {
 
 A low log density marks an unusual row. A conditional density needs only the given columns; without
 the others, log_density is empty. If it is of several columns, each has its own, as in price_mean.`,
+		Example: "  habitcast points score segments.model newcomers.csv --keep shopper",
 	}, readsTables|writesTable|printsJSON|usesThreads, func(j *job) error {
 		if slices.ContainsFunc(percents, func(percent float64) bool { return !(percent > 0 && percent < 100) }) {
 			return usagef("--percentiles must lie between 0 and 100")
@@ -105,14 +107,19 @@ the others, log_density is empty. If it is of several columns, each has its own,
 		if err != nil {
 			return err
 		}
+		kept, err := t.kept(keep)
+		if err != nil {
+			return err
+		}
 		scores, err := j.scorePoints(model, t.data, percents)
 		if err != nil {
 			return t.blame(err)
 		}
-		return j.emit(result{table: scores, summary: summarizeScores(scores.Column("log_density").Numbers), notes: t.rest.Notes})
+		return j.emit(result{table: withKept(scores, kept), summary: summarizeScores(scores.Column("log_density").Numbers), notes: t.rest.Notes})
 	})
 	command.Flags().Float64SliceVar(&percents, "percentiles", nil, "the `PERCENTS` to give for a conditional density")
 	command.Flags().Lookup("percentiles").DefValue = "5,25,50,75,95"
+	addKeepFlag(command, &keep)
 	return command
 }
 
@@ -149,6 +156,7 @@ func pointsSampleCommand() *cobra.Command {
 		Long: `Draw simulated rows from a density, or from saved clusters.
 
 A conditional density needs FILE, with the given columns, and draws the others for each of its rows.`,
+		Example: "  habitcast points sample readings.model -n 10000 -o simulated.csv",
 	}, readsTables|writesTable|usesSeed|usesThreads, func(j *job) error {
 		if j.command.Flags().Changed("count") && count < 1 {
 			return usagef("--count must be at least 1")
