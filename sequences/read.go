@@ -24,12 +24,14 @@ type ReadOptions struct {
 	Gap time.Duration
 }
 
+const standardInput = "standard input"
+
 // ReadFile is [Read] for the file at path, where "-" is the standard input. A folder or a pattern gives
 // its [table.Files], which are all tables or all .seq files; the lines of those are numbered on from
 // file to file. The time column of a named table may also hold plain numbers, which then only give the order.
 func ReadFile(ctx context.Context, path string, options ReadOptions) (*Data, error) {
 	if path == "-" {
-		return Read(ctx, cmp.Or[io.Reader](options.Stdin, os.Stdin), "standard input", options)
+		return Read(ctx, cmp.Or[io.Reader](options.Stdin, os.Stdin), standardInput, options)
 	}
 	files, err := table.Files(path)
 	if err != nil {
@@ -71,14 +73,22 @@ func withFile[T any](path string, read func(io.Reader) (T, error)) (none T, _ er
 
 // readTableFile also takes a time column of plain numbers, such as steps, since a file can be read twice.
 func readTableFile(ctx context.Context, path string, options ReadOptions) (*Data, error) {
-	read, err := table.ReadFile(ctx, path, eventSchema(table.Time), options.Options)
-	if err != nil {
-		var second error
-		if read, second = table.ReadFile(ctx, path, eventSchema(table.Number), options.Options); second != nil || options.Gap > 0 {
-			return nil, err
+	data, err := readTable(ctx, path, table.Time, options)
+	if err != nil && options.Gap <= 0 {
+		if ordered, second := readTable(ctx, path, table.Number, options); second == nil {
+			return ordered, nil
 		}
 	}
-	return fromTable(ctx, read, options.Gap)
+	return data, err
+}
+
+func readTable(ctx context.Context, path string, clock table.Type, options ReadOptions) (*Data, error) {
+	r := newTableReader(ctx, options.Gap)
+	whole, err := table.ReadSorted(ctx, path, eventSchema(clock), options.Options, "user", r.take)
+	if err != nil {
+		return nil, err
+	}
+	return r.finishTable(whole)
 }
 
 // Read reads either of two layouts, plain or gzipped.
@@ -98,6 +108,10 @@ func Read(ctx context.Context, r io.Reader, name string, options ReadOptions) (*
 			return nil, err
 		}
 		return b.finishLines(name, options.Gap)
+	}
+	if name == standardInput { // the one stream that has a path, and so can be sorted on disk
+		options.Stdin = r
+		return readTable(ctx, "-", table.Time, options)
 	}
 	read, err := table.Read(ctx, r, name, eventSchema(table.Time), options.Options)
 	if err != nil {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"math"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/habitcast/habitcast/internal/cluster"
 	"github.com/habitcast/habitcast/internal/report/sequencespage"
 	"github.com/habitcast/habitcast/sequences"
 )
@@ -22,7 +24,7 @@ func sequencesCommand() *cobra.Command {
 }
 
 const sequencesFileHelp = `FILE is a table with the columns user,time,event, or a .seq file: one sequence a line, with spaces
-between the events and the line's number as its user.`
+between the events and the line's number as its user. A folder or a quoted pattern stands for its files.`
 
 const sequencesModelsHelp = `The models are:
   blend           both mixtures, longer contexts and the user's own history; it predicts best
@@ -55,16 +57,14 @@ func sequencesFitCommand() *cobra.Command {
 		Long: "Learn how users move from event to event.\n\n" + sequencesFileHelp + "\n\n" + sequencesModelsHelp +
 			"\n\nIt prints each basis chain's commonest transition. --report also compares the models on a fifth of\nthe users, which takes a few times as long as the fit.",
 		Example: "  habitcast sequences fit clicks.csv --gap 30m -o clicks.model --report clicks.html",
-	}, readsTables|writesModel|printsJSON|writesReport|usesThreads|usesSeed, func(j *job) error {
+	}, readsTables|writesModel|printsJSON|writesReport|usesThreads|usesSeed|distributes, func(j *job) error {
 		if err := options.Check(); err != nil {
 			return usageError{err}
 		}
-		findings, err := j.fitSequences(j.arg("FILE"), gap, options, j.report != "")
-		if err != nil {
-			return err
-		}
-		summary := findings.Model.Summary()
-		return j.emit(result{table: findings.Model.Bases(1).Table(), summary: summary, notes: summary.Notes, model: findings.Model.Save, report: pageOf(findings)})
+		return j.fitSequences(j.arg("FILE"), gap, sequencesFit{Options: options, ForReport: j.report != ""}, func(findings sequencespage.Findings) error {
+			summary := findings.Model.Summary()
+			return j.emit(result{table: findings.Model.Bases(1).Table(), summary: summary, notes: summary.Notes, model: findings.Model.Save, report: pageOf(findings)})
+		})
 	})
 	flags := command.Flags()
 	flags.TextVar(&options.Model, "model", sequences.Blend, "the `KIND` of model")
@@ -84,24 +84,56 @@ func pageOf(findings sequencespage.Findings) func(io.Writer) error {
 	return func(w io.Writer) error { return findings.Page().Write(w) }
 }
 
-// fitSequences fits a model and, for a report, profiles the users and compares it with others.
-func (j *job) fitSequences(path string, gap time.Duration, options sequences.Options, forReport bool) (f sequencespage.Findings, err error) {
-	if f.Data, err = j.readSequences(path, gap); err != nil {
+// sequencesFit fits a model and, for a report, compares it with others.
+type sequencesFit struct {
+	Data      *sequences.Data
+	Options   sequences.Options
+	ForReport bool
+}
+
+func init() { cluster.Register(sequencesFit{}) }
+
+func (s sequencesFit) Run(ctx context.Context) (f sequencespage.Findings, err error) {
+	if f.Model, err = sequences.Fit(ctx, s.Data, s.Options); err != nil || !s.ForReport {
 		return f, err
 	}
-	if f.Model, err = sequences.Fit(j.ctx, f.Data, options); err != nil || !forReport {
-		return f, err
-	}
-	f.Source, f.Notes = filepath.Base(path), slices.Concat(f.Data.Notes, f.Model.Summary().Notes)
-	if f.Profiles, err = f.Model.Profile(j.ctx, f.Data); err != nil || options.Memoryless {
-		return f, err
+	if f.Data, f.Notes = s.Data, slices.Concat(s.Data.Notes, f.Model.Summary().Notes); s.Options.Memoryless {
+		return f, nil
 	}
 	sizes := append(sequences.DefaultSizes(), f.Model.Summary().Components)
-	f.Evaluation, err = sequences.Evaluate(j.ctx, f.Data, sequences.EvaluateOptions{OneFold: true, Components: sizes})
+	f.Evaluation, err = sequences.Evaluate(ctx, f.Data, sequences.EvaluateOptions{OneFold: true, Components: sizes})
 	if errors.Is(err, sequences.ErrTooLittle) {
 		f.Notes, err = append(f.Notes, sequences.ErrTooLittle.Error()), nil
 	}
 	return f, err
+}
+
+func (j *job) fitSequences(path string, gap time.Duration, fit sequencesFit, use func(sequencespage.Findings) error) error {
+	return compute(j, func() (_ cluster.Job[sequencespage.Findings], err error) {
+		fit.Data, err = j.readSequences(path, gap)
+		return fit, err
+	}, func(f sequencespage.Findings) error {
+		f.Source = filepath.Base(path)
+		if err := j.profileExamples(&f); err != nil {
+			return err
+		}
+		return use(f)
+	})
+}
+
+// profileExamples cuts the findings' data, if any, down to enough users to pick examples from, and profiles them.
+func (j *job) profileExamples(f *sequencespage.Findings) error {
+	const events = 300_000
+	if f.Data == nil {
+		return nil
+	}
+	for part, err := range f.Data.Parts(events) {
+		if f.Data = part; err == nil {
+			f.Profiles, err = f.Model.Profile(j.ctx, part)
+		}
+		return err
+	}
+	return nil
 }
 
 func sequencesEvaluateCommand() *cobra.Command {
@@ -114,7 +146,7 @@ func sequencesEvaluateCommand() *cobra.Command {
 Every held-out transition is predicted from the user's events before it. log_likelihood is the mean
 for each, and last_perplexity counts only each user's last one.`,
 		Example: "  habitcast sequences evaluate clicks.csv --report models.html\n  habitcast sequences evaluate clicks.csv --split 2024-06-01 --models global,blend",
-	}, readsTables|writesTable|printsJSON|writesReport|usesThreads|usesSeed, e.run)
+	}, readsTables|writesTable|printsJSON|writesReport|usesThreads|usesSeed|scales, e.run)
 	flags := command.Flags()
 	flags.Func("by", "hold out by `WHAT`: user, or time for the end of each sequence (default: user)", oneOf(&e.options.ByTime, map[string]bool{"user": false, "time": true}))
 	flags.IntVar(&e.options.Folds, "folds", 5, "divide the users, or each sequence, into `N` parts")

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/habitcast/habitcast/internal/report/sequencespage"
-	"github.com/habitcast/habitcast/internal/vec"
 	"github.com/habitcast/habitcast/sequences"
+	"github.com/habitcast/habitcast/table"
 )
 
 const gapOfTheFit = "as in the fit"
@@ -25,7 +26,7 @@ func sequencesPredictCommand() *cobra.Command {
 
 The table has the columns user,rank,event,probability. With --goal or --end it has user,probability.`,
 		Example: "  habitcast sequences predict clicks.model today.csv --top 3\n  habitcast sequences predict clicks.model today.csv --goal checkout --within 5",
-	}, readsTables|writesTable|printsJSON|usesThreads|usesSeed, p.run)
+	}, readsTables|writesTable|printsJSON|usesThreads|usesSeed|scales, p.run)
 	flags := command.Flags()
 	flags.IntVar(&p.top, "top", 5, "list the `N` likeliest events, or all with 0")
 	flags.StringArrayVar(&p.goal.Events, "goal", nil, "give the chance of reaching `EVENT`; if repeated, of reaching any of them")
@@ -74,24 +75,39 @@ func (p *sequencesPrediction) run(j *job) error {
 		return err
 	}
 	if p.hasGoal() {
-		chances, err := model.Reach(j.ctx, data, p.goal)
+		return p.reach(j, model, data)
+	}
+	top, firsts := 0, map[string]int{}
+	rows := j.byParts(data, func(ctx context.Context, part *sequences.Data) (*table.Table, []string, error) {
+		predictions, err := model.Predict(ctx, part, p.top)
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
-		summary := map[string]any{"users": data.Len(), "within": p.goal.Within, "expected_users": vec.Sum(chances.Probabilities)}
-		return j.emit(result{table: chances.Table(), summary: summary, notes: chances.Notes})
-	}
-	predictions, err := model.Predict(j.ctx, data, p.top)
-	if err != nil {
-		return err
-	}
-	firsts := map[string]int{}
-	for user := range data.Len() {
-		event, _ := predictions.At(user, 0)
-		firsts[event]++
-	}
-	summary := map[string]any{"users": data.Len(), "top": predictions.Top, "users_by_likeliest_event": firsts}
-	return j.emit(result{table: predictions.Table(), summary: summary, notes: predictions.Notes})
+		for user := 0; j.json && user < part.Len(); user++ {
+			event, _ := predictions.At(user, 0)
+			firsts[event]++
+		}
+		top = predictions.Top
+		return predictions.Table(), predictions.Notes, nil
+	})
+	return j.emitSummed(rows, func() any { return map[string]any{"users": data.Len(), "top": top, "users_by_likeliest_event": firsts} })
+}
+
+func (p *sequencesPrediction) reach(j *job, model *sequences.Model, data *sequences.Data) error {
+	expected := 0.0
+	rows := j.byParts(data, func(ctx context.Context, part *sequences.Data) (*table.Table, []string, error) {
+		chances, err := model.Reach(ctx, part, p.goal)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, chance := range chances.Probabilities { // one by one, so that the size of the parts does not show
+			expected += chance
+		}
+		return chances.Table(), chances.Notes, nil
+	})
+	return j.emitSummed(rows, func() any {
+		return map[string]any{"users": data.Len(), "within": p.goal.Within, "expected_users": expected}
+	})
 }
 
 func sequencesScoreCommand() *cobra.Command {
@@ -136,7 +152,7 @@ Without FILE, the table lists each basis chain's commonest transitions:
 
 With FILE, it has the columns user,transitions,basis_1,basis_2,... with each user's proportions.`,
 		Example: "  habitcast sequences profile clicks.model\n  habitcast sequences profile clicks.model clicks.csv -o users.xlsx --report users.html",
-	}, readsTables|writesTable|printsJSON|writesReport|usesThreads, func(j *job) error { return j.profileSequences(gap, top) })
+	}, readsTables|writesTable|printsJSON|writesReport|usesThreads|scales, func(j *job) error { return j.profileSequences(gap, top) })
 	command.Flags().IntVar(&top, "top", 5, "list `N` transitions of each basis")
 	addGapFlag(command, &gap, gapOfTheFit)
 	return command
@@ -154,10 +170,19 @@ func (j *job) profileSequences(gap time.Duration, top int) error {
 	findings := sequencespage.Findings{Source: filepath.Base(cmp.Or(j.arg("FILE"), j.arg("MODEL"))), Model: model, Data: data}
 	r := result{table: bases.Table(), summary: map[string]any{"bases": bases}}
 	if data != nil {
-		if findings.Profiles, err = model.Profile(j.ctx, data); err != nil {
+		r.pieces = j.byParts(data, func(ctx context.Context, part *sequences.Data) (*table.Table, []string, error) {
+			profiles, err := model.Profile(ctx, part)
+			if err != nil {
+				return nil, nil, err
+			}
+			return profiles.Table(), profiles.Notes, nil
+		})
+	}
+	if data != nil && j.report != "" {
+		if err := j.profileExamples(&findings); err != nil {
 			return err
 		}
-		r.table, r.notes, findings.Notes = findings.Profiles.Table(), findings.Profiles.Notes, slices.Concat(data.Notes, findings.Profiles.Notes)
+		findings.Notes = slices.Concat(data.Notes, findings.Profiles.Notes)
 	}
 	r.report = pageOf(findings)
 	return j.emit(r)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/habitcast/habitcast/internal/report/sequencespage"
 	"github.com/habitcast/habitcast/internal/simulated/clicks"
 	"github.com/habitcast/habitcast/sequences"
 	"github.com/habitcast/habitcast/table"
@@ -35,7 +36,11 @@ func sequencesDemo(j *job, folder string) error {
 	if err := clickTable(visits, j.seed).WriteFile(j.ctx, input); err != nil {
 		return err
 	}
-	findings, err := j.fitSequences(input, 0, sequences.Options{}, true)
+	var findings sequencespage.Findings
+	err := j.fitSequences(input, 0, sequencesFit{ForReport: true}, func(found sequencespage.Findings) error {
+		findings = found
+		return nil
+	})
 	if err != nil {
 		return err
 	}
