@@ -31,6 +31,9 @@ type assembly struct {
 	lines     lineIndex
 	// fileEnds are the rows that end a file.
 	fileEnds []int
+	// mark is the decimal mark that the columns agree on, or 0.
+	mark      byte
+	markProof example
 
 	// unused are the headers that no field asks for.
 	unused     []string
@@ -188,6 +191,7 @@ func (r *reader) scout(ctx context.Context) error {
 // finish applies each column's convention to the rows that are held, and gives them away.
 func (a *assembly) finish() (*Table, error) {
 	t := &Table{Source: a.source, lines: a.lines}
+	a.mark, a.markProof = a.sharedMark()
 	for _, c := range a.columns {
 		column, err := c.finish(t)
 		if err != nil {

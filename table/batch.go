@@ -23,6 +23,21 @@ type collector interface {
 	finish(t *Table) (Column, *Error)
 }
 
+// numberTaker is a collector for which it matters that a format stored a cell as a number: the point
+// of 1.234 is then a decimal point, whatever the column's text cells have.
+type numberTaker interface {
+	addStored(cell []byte, line int) *Error
+}
+
+func addCell(to collector, cell []byte, stored bool, line int) *Error {
+	if stored {
+		if taker, ok := to.(numberTaker); ok {
+			return taker.addStored(cell, line)
+		}
+	}
+	return to.add(cell, line)
+}
+
 var errMissing = &Error{Problem: "stands where a value is needed", Mend: "fill it in, or delete the row"}
 
 // example is the first cell that showed something about a column.
@@ -51,12 +66,7 @@ func (e *example) compare(other *example) int {
 }
 
 // seenFrom gives the cell's place, for a message about the given file.
-func (e *example) seenFrom(file string) string {
-	if e.from.in.name == file {
-		return fmt.Sprintf("line %d", e.line)
-	}
-	return fmt.Sprintf("line %d of %s", e.line, e.from.in.name)
-}
+func (e *example) seenFrom(file string) string { return placeText(e.from.in.name, e.line, file) }
 
 func (e *example) fault(problem, mend string) *Error {
 	return &Error{File: e.from.in.name, Line: e.line, Value: e.value, Problem: problem, Mend: mend}
@@ -88,7 +98,9 @@ type batch struct {
 	selected   []selection
 	collectors []collector
 	rows       int
-	lines      lineIndex
+	// room, if it is set, bounds the rows.
+	room  int
+	lines lineIndex
 	// storedEnd is that of the block that the rows came from.
 	storedEnd int64
 	// shortRows counts the rows with fewer cells than the header.
@@ -118,7 +130,8 @@ func (r *reader) newCollector(selected selection) collector {
 }
 
 // addRow appends a row, unless it is blank.
-func (b *batch) addRow(cells [][]byte, line int) error {
+func (b *batch) addRow(row record) error {
+	cells, line := row.cells, row.line
 	if isBlank(cells) {
 		return nil
 	}
@@ -128,7 +141,7 @@ func (b *batch) addRow(cells [][]byte, line int) error {
 		if selected.index < len(cells) {
 			cell = cells[selected.index]
 		}
-		if fault := b.collectors[i].add(cell, line); fault != nil {
+		if fault := addCell(b.collectors[i], cell, selected.index < len(row.stored) && row.stored[selected.index], line); fault != nil {
 			if err := selected.place(fault, cell, line); err != nil {
 				if slices.ContainsFunc(cells, func(cell []byte) bool { return isTotalsLabel(string(cell)) }) {
 					err.Mend = "this looks like a totals row, so delete it"
@@ -138,7 +151,9 @@ func (b *batch) addRow(cells [][]byte, line int) error {
 		}
 	}
 	b.lines.add(b.rows, "", line)
-	b.rows++
+	if b.rows++; b.room > 0 && b.rows > b.room {
+		return &Error{Line: line, Problem: fmt.Sprintf("the rows are so short that they make more than the limit of %d cells a byte", maxCellsPerByte), Mend: "check the header"}
+	}
 	return nil
 }
 

@@ -18,7 +18,11 @@ import (
 	"github.com/habitcast/habitcast/internal/shard"
 )
 
-const blockBytes = 256 << 10
+const (
+	blockBytes = 256 << 10
+	// maxCellsPerByte keeps short rows under a wide header from filling the memory with empty cells.
+	maxCellsPerByte = 64
+)
 
 // block is a run of whole rows of a text file.
 type block struct {
@@ -189,7 +193,7 @@ func (r *reader) parseBlocks(ctx context.Context, stream *blockStream, parse fun
 			return nil, err
 		}
 		rows := batches.Get().(*batch)
-		rows.storedEnd = b.storedEnd
+		rows.storedEnd, rows.room = b.storedEnd, maxCellsPerByte*max(len(b.text), blockBytes)/max(len(r.selected), 1)
 		return rows, parse(b, rows)
 	})
 	task, reported := r.startTask(ctx, int(r.in.size)), int64(0)

@@ -46,7 +46,7 @@ func (r *reader) addDelimited(b *batch, row record, shape shape) error {
 		b.shortRows++
 		b.firstShort.offer(r, nil, row.line)
 	}
-	return b.addRow(row.cells, row.line)
+	return b.addRow(row)
 }
 
 // sampleText returns the first rows, up to any fault in their quoting.
@@ -57,7 +57,7 @@ func sampleText(head []byte, separator byte) (sample []record, err error) {
 			return sample, err
 		}
 		if hint := row.line == 1 && bytes.HasPrefix(head, []byte("sep=")); !hint && !isBlank(row.cells) {
-			sample = append(sample, record{slices.Clone(row.cells), row.line})
+			sample = append(sample, record{cells: slices.Clone(row.cells), line: row.line})
 		}
 	}
 	return sample, nil

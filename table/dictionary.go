@@ -35,25 +35,23 @@ var (
 	slotSeeds = [2]uint64{rand.Uint64(), rand.Uint64()}
 )
 
-var shortMasks = func() (masks [shortLabel + 1]labelKey) {
-	for length := range masks {
-		masks[length] = labelKey{1<<(8*min(length, 8)) - 1, 1<<(8*max(length-8, 0)) - 1}
-	}
-	return masks
-}()
-
+// keyOf loads a short cell as two words that may overlap.
 func keyOf(cell []byte) labelKey {
-	length := len(cell)
-	if length > shortLabel {
+	length, words := len(cell), binary.LittleEndian
+	key := labelKey{high: uint64(length) << 56}
+	switch {
+	case length > shortLabel:
 		return labelKey{maphash.Bytes(labelSeed, cell), longMark | uint64(length)}
+	case length >= 8:
+		key.low, key.high = words.Uint64(cell), key.high|words.Uint64(cell[length-8:])>>(8*(16-length))
+	case length >= 4:
+		key.low = uint64(words.Uint32(cell)) | uint64(words.Uint32(cell[length-4:]))<<(8*(length-4))
+	default:
+		for i, letter := range cell {
+			key.low |= uint64(letter) << (8 * i)
+		}
 	}
-	var padded [shortLabel + 1]byte
-	if cap(cell) < len(padded) {
-		copy(padded[:], cell)
-		cell = padded[:]
-	}
-	words, mask := cell[:len(padded)], shortMasks[length]
-	return labelKey{binary.LittleEndian.Uint64(words) & mask.low, binary.LittleEndian.Uint64(words[8:])&mask.high | uint64(length)<<56}
+	return key
 }
 
 func (k labelKey) hash() int {

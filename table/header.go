@@ -14,6 +14,8 @@ const sampleRows = 200
 type record struct {
 	cells [][]byte
 	line  int
+	// stored tells which cells the format holds as numbers. It is nil for delimited text.
+	stored []bool
 }
 
 func (r record) names() []string {

@@ -22,9 +22,15 @@ func isID(cell []byte) bool {
 	return len(cell) > 1 && (cell[0] == '0' || len(cell) > 15) && idDigits.Match(cell)
 }
 
-func (c *inferredCollector) add(cell []byte, line int) *Error {
+func (c *inferredCollector) add(cell []byte, line int) *Error { return c.addBoth(cell, false, line) }
+
+func (c *inferredCollector) addStored(cell []byte, line int) *Error {
+	return c.addBoth(cell, true, line)
+}
+
+func (c *inferredCollector) addBoth(cell []byte, stored bool, line int) *Error {
 	if !c.settled() {
-		if fault := c.numbers.add(cell, line); fault != nil && fault != errMissing || isID(cell) {
+		if fault := addCell(&c.numbers, cell, stored, line); fault != nil && fault != errMissing || isID(cell) {
 			c.word.offer(c.numbers.reader, cell, line)
 		}
 	}

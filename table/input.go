@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/habitcast/habitcast/internal/expansion"
 )
 
 // input is the bytes of a table, after gzip.
@@ -72,7 +74,7 @@ func withInput[T any](ctx context.Context, r io.Reader, in *input, read func(*in
 	in.stored = &meter{ctx: ctx, reader: r}
 	in.Reader = bufio.NewReaderSize(in.stored, bufferBytes)
 	if in.startsWith("\x1f\x8b") {
-		expanded, err := gzip.NewReader(in.Reader)
+		expanded, err := expansion.Reader(in.Reader, gzip.NewReader)
 		if err != nil {
 			return none, explain(in.name, err)
 		}
@@ -120,6 +122,8 @@ func readFault(err error, line int) *Error {
 		fault.Line, fault.Problem, fault.Mend = 0, pathError.Err.Error(), "check the path"
 	} else if errors.Is(err, io.ErrUnexpectedEOF) {
 		fault.Problem = "the file is cut off"
+	} else if errors.Is(err, expansion.ErrTooLarge) {
+		fault.Line, fault.Problem, fault.Mend = 0, err.Error(), expansion.Mend
 	}
 	return fault
 }

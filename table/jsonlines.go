@@ -12,19 +12,22 @@ import (
 
 var (
 	objectStart = regexp.MustCompile(`(?m)^\s*(\[\s*)?\{\s*"[^"]*"\s*:`)
-	stringOrNaN = regexp.MustCompile(`("(?:[^"\\]|\\.)*")|NaN`)
+	stringOrNaN = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
 )
 
 func isJSON(head []byte) bool { return objectStart.Match(head[:min(len(head), 1024)]) }
 
-// parseObject also takes the bare NaN that Python's json module writes for a missing number.
-func parseObject(text string) (*jsonlite.Value, bool) {
-	if strings.Contains(text, "NaN") {
+// parseObject also takes the bare NaN and Infinity that Python's json module writes.
+func parseObject(text string, mayBeBare bool) (*jsonlite.Value, bool) {
+	if mayBeBare {
 		text = stringOrNaN.ReplaceAllStringFunc(text, func(match string) string {
-			if match == "NaN" {
+			switch match[0] {
+			case '"':
+				return match
+			case 'N':
 				return "null"
 			}
-			return match
+			return `"` + match + `"`
 		})
 	}
 	object, err := jsonlite.ParseMaxDepth(text, 1)
@@ -51,9 +54,13 @@ func (k *jsonKeys) add(name string) int {
 func (r *reader) readJSONLines(ctx context.Context, stream *blockStream, head []byte) error {
 	keys := &jsonKeys{placeOf: map[string]int{}}
 	var sample []record
-	err := eachObject(block{text: head, line: 1}, func(key string, _ int) (int, error) { return keys.add(key), nil }, func(cells [][]byte, line int) error {
+	err := eachObject(block{text: head, line: 1}, func(key string, _ int) (int, error) { return keys.add(key), nil }, func(row record) error {
 		if len(sample) < sampleRows {
-			sample = append(sample, record{slices.Clone(cells), line})
+			kept := record{line: row.line}
+			for _, cell := range row.cells {
+				kept.cells = append(kept.cells, bytes.Clone(cell))
+			}
+			sample = append(sample, kept)
 		}
 		return nil
 	})
@@ -101,46 +108,68 @@ func (r *reader) placeOfKey(keys *jsonKeys) func(key string, line int) (int, err
 	}
 }
 
-// eachObject gives the values of each line's object, as text, to use.
-func eachObject(b block, placeOf func(key string, line int) (int, error), use func(cells [][]byte, line int) error) error {
-	var cells [][]byte
-	line := b.line - 1
+// eachObject gives the values of each line's object, as text, to use. They are valid during the call.
+func eachObject(b block, placeOf func(key string, line int) (int, error), use func(record) error) error {
+	row := objectRow{record: record{line: b.line - 1}, placeOf: placeOf}
 	for text := range strings.Lines(string(b.text)) {
-		line++
+		row.line++
 		if text = strings.TrimSpace(text); text == "" {
 			continue
 		}
-		object, ok := parseObject(text)
+		object, ok := parseObject(text, strings.Contains(text, "NaN") || strings.Contains(text, "Infinity"))
 		if !ok {
-			return &Error{Line: line, Value: text, Problem: "is not a JSON object", Mend: "write one whole object on each line; jq -c '.[]' does that for an array"}
+			return &Error{Line: row.line, Value: text, Problem: "is not a JSON object", Mend: "write one whole object on each line; jq -c '.[]' does that for an array"}
 		}
-		clear(cells)
-		for key, value := range object.Object {
-			place, err := placeOf(key, line)
-			if err != nil {
-				return err
-			}
-			for len(cells) <= place {
-				cells = append(cells, nil)
-			}
-			if place >= 0 {
-				cells[place] = jsonCell(value)
-			}
+		if err := row.fill(object); err != nil {
+			return err
 		}
-		if err := use(cells, line); err != nil {
+		if err := use(row.record); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func jsonCell(value *jsonlite.Value) []byte {
+type objectRow struct {
+	record
+	placeOf func(key string, line int) (int, error)
+	// keys and places are those of the earlier objects, in their order, which most objects share.
+	keys   []string
+	places []int
+	text   []byte
+}
+
+func (r *objectRow) fill(object *jsonlite.Value) (err error) {
+	clear(r.cells)
+	clear(r.stored)
+	r.text = r.text[:0]
+	member := 0
+	for key, value := range object.Object {
+		if member == len(r.keys) || r.keys[member] != key {
+			r.keys, r.places = append(r.keys[:member], key), append(r.places[:member], 0)
+			if r.places[member], err = r.placeOf(key, r.line); err != nil {
+				return err
+			}
+		}
+		if place := r.places[member]; place >= 0 {
+			r.set(place, value)
+		}
+		member++
+	}
+	return nil
+}
+
+func (r *objectRow) set(place int, value *jsonlite.Value) {
+	for len(r.cells) <= place {
+		r.cells, r.stored = append(r.cells, nil), append(r.stored, false)
+	}
+	start := len(r.text)
 	switch value.Kind() {
 	case jsonlite.Null:
-		return nil
 	case jsonlite.String:
-		return []byte(value.String())
+		r.text = append(r.text, value.String()...)
 	default:
-		return bytes.TrimSpace([]byte(value.JSON()))
+		r.text = append(r.text, strings.TrimSpace(value.JSON())...)
 	}
+	r.cells[place], r.stored[place] = r.text[start:], value.Kind() == jsonlite.Number
 }

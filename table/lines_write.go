@@ -85,11 +85,17 @@ func (c *Column) appender(escape func(string) string, missing, quotes string) ce
 			return append(c.time(row).AppendFormat(append(line, quotes...), layout), quotes...)
 		}
 	default:
-		escaped := make([]string, len(c.Labels))
+		// Labels that lie end to end mostly stay in the cache.
+		var escaped []byte
+		starts := make([]int, len(c.Labels)+1)
 		for i, label := range c.Labels {
-			escaped[i] = escape(label)
+			escaped = append(escaped, escape(label)...)
+			starts[i+1] = len(escaped)
 		}
-		appendValue = func(line []byte, row int) []byte { return append(line, escaped[c.Codes[row]]...) }
+		appendValue = func(line []byte, row int) []byte {
+			code := c.Codes[row]
+			return append(line, escaped[starts[code]:starts[code+1]]...)
+		}
 	}
 	return func(line []byte, row int) []byte {
 		if c.Missing(row) {

@@ -46,6 +46,14 @@ func (c *numberCollector) add(cell []byte, line int) *Error {
 	return c.addValue(n.value)
 }
 
+func (c *numberCollector) addStored(cell []byte, _ int) *Error {
+	n, ok := parseNumber(cell)
+	if !ok {
+		return errNotNumber
+	}
+	return c.addValue(n.value)
+}
+
 func (c *numberCollector) addValue(value float64) *Error {
 	c.values = append(c.values, value)
 	switch {
@@ -135,9 +143,52 @@ func (c *numberCollector) decimalMark() (byte, *Error) {
 	return c.unprovenMark()
 }
 
-// unprovenMark takes 1.234 at its word, except among the semicolons that come with decimal commas.
+// provenMark returns the decimal mark that the cells show, with a cell that does, or else 0.
+func (c *numberCollector) provenMark() (byte, example) {
+	switch point, comma := c.forms[pointDecimal], c.forms[commaDecimal]; {
+	case point.found() == comma.found():
+		return 0, example{}
+	case point.found():
+		return '.', point
+	default:
+		return ',', comma
+	}
+}
+
+// sharedMark returns the decimal mark of the columns that show one, or 0 if they differ.
+func (a *assembly) sharedMark() (shared byte, proof example) {
+	for _, column := range a.columns {
+		numbers, _ := column.collector.(*numberCollector)
+		if inferred, ok := column.collector.(*inferredCollector); ok && !inferred.settled() {
+			numbers = &inferred.numbers
+		}
+		if numbers == nil {
+			continue
+		}
+		if mark, cell := numbers.provenMark(); shared == 0 {
+			shared, proof = mark, cell
+		} else if mark != 0 && mark != shared {
+			return 0, example{}
+		}
+	}
+	return shared, proof
+}
+
+// unprovenMark follows the other columns. Failing that, it takes 1.234 at its word, except among
+// the semicolons that come with decimal commas.
 func (c *numberCollector) unprovenMark() (byte, *Error) {
 	unsure, first := c.forms[unsureComma], c.forms[unsurePoint]
+	if mark, proof := c.reader.mark, c.reader.markProof; mark != 0 {
+		thousands := unsure
+		if mark == ',' {
+			thousands = first
+		}
+		if thousands.found() {
+			file := thousands.from.in.name
+			c.reader.notes.add(file, fmt.Sprintf("%s on line %d is read with a thousands separator, since another column has %s on %s", quote(thousands.value), thousands.line, quote(proof.value), proof.seenFrom(file)))
+		}
+		return mark, nil
+	}
 	if !unsure.found() && first.found() && first.from.separator == ';' {
 		unsure = first
 	}

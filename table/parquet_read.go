@@ -8,6 +8,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/habitcast/habitcast/internal/expansion"
 	"github.com/habitcast/habitcast/internal/shard"
 )
 
@@ -31,6 +32,9 @@ func (r *reader) readParquet(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := expansion.Check(file.Size(), r.parquetBytes(file, columns)); err != nil {
+		return err
+	}
 	cursors := make([]parquetCursor, len(r.selected))
 	for i, selected := range r.selected {
 		if selected.index != absent {
@@ -39,6 +43,22 @@ func (r *reader) readParquet(ctx context.Context) (err error) {
 		}
 	}
 	return r.readParquetRows(ctx, cursors, int(file.NumRows()))
+}
+
+// parquetBytes returns what the selected columns expand to, and at least a byte for each cell: a run
+// of equal values takes no room at all in the file.
+func (r *reader) parquetBytes(file *parquet.File, columns []*parquet.Column) int64 {
+	total := 0.0
+	for _, selected := range r.selected {
+		expanded := 0.0
+		for _, group := range file.Metadata().RowGroups {
+			if selected.index != absent {
+				expanded += float64(group.Columns[columns[selected.index].Index()].MetaData.TotalUncompressedSize)
+			}
+		}
+		total += max(expanded, float64(file.NumRows()))
+	}
+	return int64(min(total, 1<<62))
 }
 
 func (r *reader) readParquetRows(ctx context.Context, cursors []parquetCursor, total int) error {
@@ -77,7 +97,7 @@ func (r *reader) selectParquet(file *parquet.File) (columns []*parquet.Column, e
 	}
 	for i := range r.selected {
 		if selected := &r.selected[i]; selected.Type == Inferred && selected.index != absent {
-			if natural := newParquetDecoder(columns[selected.index].Type()).natural(); natural != Text {
+			if natural := newParquetDecoder(columns[selected.index].Type()).natural; natural != Text {
 				selected.storage = natural
 			}
 		}
@@ -110,13 +130,27 @@ func (c *parquetCursor) read(selected *selection, to collector, line, count int)
 		if err != nil {
 			return unreadable(parquetFormat, err)
 		}
-		for _, value := range values {
-			if fault := c.decoder.add(to, value, line); fault != nil {
-				if err := selected.place(fault, c.decoder.text(value), line); err != nil {
-					return err
-				}
+		if err := c.addValues(values, selected, to, line); err != nil {
+			return err
+		}
+		line += len(values)
+	}
+	return nil
+}
+
+func (c *parquetCursor) addValues(values []parquet.Value, selected *selection, to collector, line int) error {
+	isText := c.decoder.holdsText()
+	for i := range values {
+		var fault *Error
+		if isText {
+			fault = to.add(values[i].ByteArray(), line+i)
+		} else {
+			fault = c.decoder.add(to, values[i], line+i)
+		}
+		if fault != nil {
+			if err := selected.place(fault, c.decoder.text(values[i]), line+i); err != nil {
+				return err
 			}
-			line++
 		}
 	}
 	return nil

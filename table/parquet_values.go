@@ -1,8 +1,10 @@
 package table
 
 import (
+	"bytes"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"time"
 
@@ -20,7 +22,9 @@ type parquetDecoder struct {
 	zoned                              bool
 	decimal, unsigned, uuid, timeOfDay bool
 	scale                              int
-	buffer                             []byte
+	// natural is the type of an inferred column.
+	natural Type
+	buffer  []byte
 }
 
 func newParquetDecoder(stored parquet.Type) *parquetDecoder {
@@ -44,11 +48,11 @@ func newParquetDecoder(stored parquet.Type) *parquetDecoder {
 			d.uuid = true
 		}
 	}
+	d.natural = d.naturalType()
 	return d
 }
 
-// natural returns the type of an inferred column.
-func (d *parquetDecoder) natural() Type {
+func (d *parquetDecoder) naturalType() Type {
 	switch {
 	case d.timeOfDay:
 		return Text
@@ -60,16 +64,21 @@ func (d *parquetDecoder) natural() Type {
 	return Text
 }
 
+// holdsText reports whether each value is its own text.
+func (d *parquetDecoder) holdsText() bool {
+	return d.kind == parquet.ByteArray && !d.decimal && !d.uuid
+}
+
 // add appends a value as it is if it has the collector's type, and else by way of its text.
 func (d *parquetDecoder) add(to collector, value parquet.Value, line int) *Error {
 	if !value.IsNull() {
 		switch c := to.(type) {
 		case *numberCollector:
-			if d.natural() == Number {
+			if d.natural == Number {
 				return c.addValue(d.number(value))
 			}
 		case *timeCollector:
-			if d.natural() == Time {
+			if d.natural == Time {
 				micros := d.micros(value)
 				if !plausibleTime(micros) {
 					return errImplausible
@@ -79,7 +88,8 @@ func (d *parquetDecoder) add(to collector, value parquet.Value, line int) *Error
 			}
 		}
 	}
-	return to.add(d.text(value), line)
+	cell := d.text(value)
+	return addCell(to, cell, d.natural == Number && len(cell) > 0, line)
 }
 
 func (d *parquetDecoder) number(value parquet.Value) float64 {
@@ -148,7 +158,7 @@ func (d *parquetDecoder) text(value parquet.Value) []byte {
 	return text
 }
 
-// appendDecimal writes digits and an exponent. Long decimals are big-endian two's complement.
+// appendDecimal writes no zeros at the end, so that an id has one spelling at any scale. Long decimals are big-endian two's complement.
 func (d *parquetDecoder) appendDecimal(text []byte, value parquet.Value) []byte {
 	if d.kind == parquet.Int32 || d.kind == parquet.Int64 {
 		text = strconv.AppendInt(text, d.whole(value), 10)
@@ -160,8 +170,13 @@ func (d *parquetDecoder) appendDecimal(text []byte, value parquet.Value) []byte 
 		}
 		text = digits.Append(text, 10)
 	}
-	if d.scale != 0 {
-		text = strconv.AppendInt(append(text, 'e'), int64(-d.scale), 10)
+	const mostPlaces = 100
+	if d.scale < 0 || d.scale > mostPlaces {
+		return strconv.AppendInt(append(text, 'e'), int64(-d.scale), 10)
 	}
-	return text
+	start := bytes.IndexByte(text, '-') + 1
+	for len(text)-start <= d.scale {
+		text = slices.Insert(text, start, '0')
+	}
+	return bytes.TrimSuffix(bytes.TrimRight(slices.Insert(text, len(text)-d.scale, '.'), "0"), []byte("."))
 }

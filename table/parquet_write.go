@@ -51,10 +51,12 @@ func (t *Table) writeRowGroups(ctx context.Context, writer *parquet.GenericWrite
 	const rowsPerGroup = 1 << 20
 	task := progress.Start(ctx, "writing the table", t.Len())
 	for _, rows := range shard.Ranges(t.Len(), rowsPerGroup) {
-		for i, columnWriter := range writer.ColumnWriters() {
-			if err := t.Columns[i].writeParquet(ctx, columnWriter, i, rows); err != nil {
-				return err
-			}
+		columnWriters := writer.ColumnWriters()
+		err := shard.Each(ctx, shard.Ranges(len(columnWriters), 1), func(one shard.Range) error {
+			return t.Columns[one.From].writeParquet(ctx, columnWriters[one.From], one.From, rows)
+		})
+		if err != nil {
+			return err
 		}
 		if err := writer.Flush(); err != nil {
 			return err

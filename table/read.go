@@ -71,16 +71,35 @@ func (a *assembly) newReader(in *input, place int) *reader {
 	return r
 }
 
+const (
+	unpack  = "unpack it, or compress it with gzip"
+	convert = "save the data as CSV or Parquet"
+)
+
+// otherFormats are those that would else be refused as text in a wrong encoding.
+var otherFormats = []struct{ magic, problem, mend string }{
+	{"\xd0\xcf\x11\xe0", "this is an old .xls workbook, or one with a password", "save it as .xlsx or CSV, without a password"},
+	{npyMagic, "a .npy array has no column names", convert},
+	{"\x28\xb5\x2f\xfd", "the file is compressed with zstd", unpack},
+	{"\xfd7zXZ", "the file is compressed with xz", unpack},
+	{"BZh91AY", "the file is compressed with bzip2", unpack},
+	{"ARROW1", "this is an Arrow or Feather file", convert},
+	{"Obj\x01", "this is an Avro file", convert},
+	{"SQLite format 3", "this is an SQLite database", convert},
+	{"habitcast model\n", "this is a model, and a table is needed here", "check the order of the arguments"},
+}
+
 func (r *reader) read(ctx context.Context) error {
 	switch {
 	case r.in.startsWith("PAR1"):
 		return r.readParquet(ctx)
 	case r.in.startsWith("PK\x03\x04"):
 		return r.readWorkbook(ctx)
-	case r.in.startsWith("\xd0\xcf\x11\xe0"):
-		return &Error{Problem: "this is an old .xls workbook, or one with a password", Mend: "save it as .xlsx or CSV, without a password"}
-	case r.in.startsWith(npyMagic):
-		return &Error{Problem: "a .npy array has no column names", Mend: "save the data as CSV or Parquet"}
+	}
+	for _, other := range otherFormats {
+		if r.in.startsWith(other.magic) {
+			return &Error{Problem: other.problem, Mend: other.mend}
+		}
 	}
 	return r.readText(ctx)
 }

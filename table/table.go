@@ -63,6 +63,17 @@ func (t *Table) Line(row int) int {
 	return jump.line + row - jump.row
 }
 
+// Place says where a row is, for a message that has named the source: "line 7", or in a table of
+// several files "line 7 of orders/may.csv".
+func (t *Table) Place(row int) string { return placeText(t.File(row), t.Line(row), t.Source) }
+
+func placeText(file string, line int, named string) string {
+	if file == named {
+		return fmt.Sprintf("line %d", line)
+	}
+	return fmt.Sprintf("line %d of %s", line, file)
+}
+
 // ErrorAt returns an error about one cell, for checks that are made after reading.
 func (t *Table) ErrorAt(row int, column, problem, mend string) *Error {
 	err := &Error{File: t.File(row), Line: t.Line(row), Column: column, Problem: problem, Mend: mend}

@@ -1,13 +1,18 @@
 package table
 
 import (
+	"archive/zip"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/habitcast/habitcast/internal/expansion"
 )
 
 // batchRows returns how many rows of a workbook or a Parquet file are collected at a time.
@@ -22,10 +27,10 @@ func (r *reader) batchRows() int {
 func (r *reader) readWorkbook(ctx context.Context) (err error) {
 	const format = "xlsx workbook"
 	defer reportPanic(&err, format)
-	// Formatted values would lose seconds and decimals.
-	book, err := excelize.OpenReader(&meter{ctx: ctx, reader: r.in, limit: MaxBufferedBytes},
-		excelize.Options{RawCellValue: true, UnzipSizeLimit: MaxBufferedBytes, UnzipXMLSizeLimit: MaxBufferedBytes / 8})
-	if err != nil {
+	book, err := r.openWorkbook(ctx)
+	if errors.Is(err, expansion.ErrTooLarge) {
+		return err
+	} else if err != nil {
 		return unreadable(format, err)
 	}
 	defer book.Close()
@@ -43,6 +48,10 @@ func (r *reader) readWorkbook(ctx context.Context) (err error) {
 	if err := r.join(); err != nil {
 		return err
 	}
+	numbers := storedNumbers{book, sheet, r.options.Decimal == ','}
+	for _, row := range sample {
+		numbers.mark(row)
+	}
 	rows, task := r.newBatch(), r.startTask(ctx, 0)
 	err = eachSheetRow(book, sheet, func(row record) error {
 		if rows.rows == r.batchRows() {
@@ -54,12 +63,62 @@ func (r *reader) readWorkbook(ctx context.Context) (err error) {
 		if err := ctx.Err(); err != nil || row.line < shape.firstLine {
 			return err
 		}
-		return rows.addRow(row.cells, row.line)
+		return rows.addRow(numbers.mark(row))
 	})
 	if err != nil {
 		return err
 	}
 	return r.absorb(ctx, rows, 0)
+}
+
+// openWorkbook looks at the sizes first, since excelize unzips everything at once.
+func (r *reader) openWorkbook(ctx context.Context) (*excelize.File, error) {
+	data, err := r.in.whole(ctx)
+	if err != nil {
+		return nil, err
+	}
+	archive, err := zip.NewReader(data, data.Size())
+	if err != nil {
+		return nil, err
+	}
+	var unzipped int64
+	for _, part := range archive.File {
+		unzipped += int64(min(part.UncompressedSize64, MaxBufferedBytes+1))
+	}
+	if err := expansion.Check(data.Size(), unzipped); err != nil {
+		return nil, err
+	}
+	if unzipped > MaxBufferedBytes {
+		return nil, &Error{Problem: fmt.Sprintf("the workbook unzips to more than the limit of %d GiB", MaxBufferedBytes>>30), Mend: "save it as CSV"}
+	}
+	// Formatted values would lose seconds and decimals.
+	return excelize.OpenReader(data, excelize.Options{RawCellValue: true, UnzipSizeLimit: MaxBufferedBytes, UnzipXMLSizeLimit: MaxBufferedBytes / 8})
+}
+
+// storedNumbers tells a sheet's numbers from its text, which the stream of rows does not. To ask
+// the workbook is slow, so that is done only for cells like 1.234, and only among decimal commas.
+type storedNumbers struct {
+	book   *excelize.File
+	sheet  string
+	commas bool
+}
+
+func (s *storedNumbers) mark(row record) record {
+	row.stored = make([]bool, len(row.cells))
+	for i, cell := range row.cells {
+		if !bytes.ContainsAny(cell, ".,") {
+			continue
+		}
+		n, ok := parseNumber(cell)
+		s.commas = s.commas || ok && n.form == commaDecimal
+		_, err := strconv.ParseFloat(string(cell), 64)
+		if row.stored[i] = ok && err == nil; row.stored[i] && s.commas && n.form == unsurePoint {
+			name, _ := excelize.CoordinatesToCellName(i+1, row.line) // The cell came from the sheet.
+			kind, _ := s.book.GetCellType(s.sheet, name)
+			row.stored[i] = kind == excelize.CellTypeUnset || kind == excelize.CellTypeNumber
+		}
+	}
+	return row
 }
 
 func unreadable(format string, err error) *Error {
@@ -137,7 +196,7 @@ func eachSheetRow(book *excelize.File, sheet string, use func(record) error) err
 		if err != nil {
 			return err
 		}
-		row := record{make([][]byte, len(values)), line}
+		row := record{cells: make([][]byte, len(values)), line: line}
 		for i, value := range values {
 			row.cells[i] = trimCell([]byte(value))
 		}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +28,7 @@ func ReadScenario(r io.Reader, name string) (*Scenario, error) {
 		return nil, fmt.Errorf("%s: a scenario may have up to %d MB", name, MaxScenarioBytes>>20)
 	}
 	s := &Scenario{Name: strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)), source: name, lines: map[string]int{}}
+	text = joinSurrogates(text)
 	var document yaml.Node
 	if err := yaml.Load(text, &document); err != nil {
 		return nil, s.loadError(err)
@@ -37,6 +40,22 @@ func ReadScenario(r io.Reader, name string) (*Scenario, error) {
 		return nil, s.loadError(err)
 	}
 	return s, s.check()
+}
+
+var jsonEscape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
+
+// joinSurrogates undoes the one escape of JSON that YAML lacks: the pair that stands for an emoji.
+func joinSurrogates(text []byte) []byte {
+	if !json.Valid(text) {
+		return text
+	}
+	return jsonEscape.ReplaceAllFunc(text, func(escape []byte) []byte {
+		var letter string
+		if len(escape) == 2 || json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &letter) != nil {
+			return escape
+		}
+		return []byte(letter)
+	})
 }
 
 // ScenarioError is a fault in a scenario.
@@ -71,6 +90,9 @@ func at(parts ...any) string {
 
 func (s *Scenario) loadError(err error) error {
 	if problem, ok := errors.AsType[*yaml.LoadError](err); ok {
+		if strings.Contains(problem.Message, "cannot start any token") {
+			problem.Message += "; indent with spaces, not tabs, and put quotation marks around text that starts with @ or %"
+		}
 		return &ScenarioError{s.source, problem.Mark.Line, problem.Message}
 	}
 	return &ScenarioError{s.source, 0, err.Error()}
@@ -94,7 +116,7 @@ func (s *Scenario) walk(node *yaml.Node, into reflect.Type, place string) error 
 		}
 	case kind == reflect.Struct || kind == reflect.Map:
 		return s.walkKeys(node, into, place)
-	case kind == reflect.Int && node.ShortTag() != "!!int":
+	case kind == reflect.Int && node.ShortTag() != "!!int" && (node.ShortTag() != "!!float" || !strings.HasSuffix(node.Value, ".0")):
 		return s.errorAt(place, "%s must be a whole number", path.Base(place))
 	}
 	return nil

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/zlib"
 
+	"github.com/habitcast/habitcast/internal/expansion"
 	"github.com/habitcast/habitcast/internal/shard"
 )
 
@@ -31,18 +33,23 @@ const (
 )
 
 func scanPBF(ctx context.Context, r io.Reader, want wanted, add func(*elements)) error {
-	if err := readFileHeader(r); err != nil {
+	stored := &expansion.Counter{Reader: r}
+	var expanded atomic.Int64
+	if err := readFileHeader(stored); err != nil {
 		return err
 	}
 	decode := shard.Func[[]byte, *elements](func(_ context.Context, blob []byte) (*elements, error) {
 		data, err := expand(blob)
+		if err == nil {
+			err = expansion.Check(stored.Bytes.Load(), expanded.Add(int64(len(data))))
+		}
 		if err != nil {
 			return nil, err
 		}
 		return decodeBlock(data, want)
 	})
 	for {
-		batch, err := readBatch(r)
+		batch, err := readBatch(stored)
 		if err != nil || len(batch) == 0 {
 			return err
 		}

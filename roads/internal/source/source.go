@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/habitcast/habitcast/internal/expansion"
 	"github.com/habitcast/habitcast/table"
 )
 
@@ -41,6 +42,9 @@ func With(ctx context.Context, path, format string, read func(io.Reader) error) 
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		return &table.Error{File: path, Problem: pathError.Err.Error(), Mend: "check the path"}
 	}
+	if errors.Is(err, expansion.ErrTooLarge) {
+		return &table.Error{File: path, Problem: expansion.ErrTooLarge.Error(), Mend: expansion.Mend}
+	}
 	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
 		err = errors.New("it is empty or cut off")
 	}
@@ -53,17 +57,17 @@ func open(path string, read func(io.Reader) error) error {
 		return err
 	}
 	defer file.Close()
+	var expanded io.Reader = file
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".gz":
-		expanded, err := gzip.NewReader(file)
-		if err != nil {
-			return err
-		}
-		return read(expanded)
+		expanded, err = expansion.Reader(file, gzip.NewReader)
 	case ".bz2":
-		return read(bzip2.NewReader(file))
+		expanded, err = expansion.Reader(file, func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil })
 	}
-	return read(file)
+	if err != nil {
+		return err
+	}
+	return read(expanded)
 }
 
 type cancellable struct {
