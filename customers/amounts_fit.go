@@ -10,7 +10,6 @@ import (
 	"github.com/habitcast/habitcast/internal/lasso"
 	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/internal/vec"
-	"github.com/habitcast/habitcast/mixture"
 )
 
 // amountSums are the sums from which one response's amounts are fitted.
@@ -106,51 +105,6 @@ func contrast(row, mean []float64, n float64) bool {
 
 func (r response) isPriced(kind int) bool { return r.Priced && int(r.Kind) == kind }
 
-// spending sums a customer's amounts of the typical sign, each divided by exp(its score).
-type spending struct {
-	residuals
-	Squares float64 // of the residuals
-	Ratios  float64 // exp of the residuals
-}
-
-// spendingOf sums one stay of a block, given the amount scores of its rows.
-func spendingOf(block *block, stay, kind int, scores vec.Matrix, firsts bool) (s spending) {
-	lists := [][]response{block.responses(stay), nil}
-	if firsts {
-		lists[1] = block.firsts(stay)
-	}
-	for _, responses := range lists {
-		for _, r := range responses {
-			if r.isPriced(kind) && r.Size > 0 {
-				residual := math.Log(float64(r.Size)) - scores.Data[r.Row]
-				s.Count, s.Sum, s.Squares = s.Count+1, s.Sum+residual, s.Squares+residual*residual
-				s.Ratios += math.Exp(residual)
-			}
-		}
-	}
-	return s
-}
-
-type spendingPass struct {
-	Response int
-	Weights  []float64
-	Firsts   bool // whether first amounts count; their row's state already holds them
-}
-
-// Run implements shard.Pass. It returns the spending of each stay that has any.
-func (p spendingPass) Run(_ context.Context, blocks []*block) (spendings []spending, _ error) {
-	batch := lasso.NewBatch([][]float64{p.Weights})
-	for _, block := range blocks {
-		scores := batch.Scores(&block.Steps)
-		for stay := range block.Stays {
-			if s := spendingOf(block, stay, p.Response, scores, p.Firsts); s.Count > 0 {
-				spendings = append(spendings, s)
-			}
-		}
-	}
-	return spendings, nil
-}
-
 // fitAmounts fits the amounts of one response, with the penalty chosen on the later sums.
 // The designs in whole cover both periods; for own levels there must be just one.
 func fitAmounts(ctx context.Context, space *space, response int, early, late amountSums, whole []*design, ownLevels bool) (*amountModel, error) {
@@ -173,20 +127,12 @@ func fitAmounts(ctx context.Context, space *space, response int, early, late amo
 	if n := all.Opposite; n > 0 {
 		model.OppositeMean, model.OppositeSpread = all.OppositeSum/n, deviation(n, all.OppositeLogSum, all.OppositeLogSquares)
 	}
-	var customers []spending
-	pass := spendingPass{response, model.Weights, ownLevels || floats.Norm(model.Weights, 1) == 0}
-	for _, d := range whole {
-		err := shard.Fold(ctx, d.shards, pass, func(part []spending) { customers = append(customers, part...) })
-		if err != nil {
-			return nil, err
-		}
-	}
-	return model, model.fitLevels(ctx, customers, ownLevels)
+	return model, model.fitLevels(ctx, whole, spendingPass{Response: response, Weights: model.Weights, Firsts: ownLevels || floats.Norm(model.Weights, 1) == 0}, ownLevels)
 }
 
 func (d *design) addAmountSums(ctx context.Context, sums *[2]amountSums, response int, cut int64, within bool) error {
 	pass := amountPass{response, len(d.observed[0].Features), cut - d.origin(), within}
-	return shard.Fold(ctx, d.shards, pass, func(part [2]amountSums) {
+	return shard.Fold(ctx, d.blocks, pass, func(part [2]amountSums) {
 		sums[0].add(part[0])
 		sums[1].add(part[1])
 	})
@@ -194,59 +140,4 @@ func (d *design) addAmountSums(ctx context.Context, sums *[2]amountSums, respons
 
 func deviation(count, sum, squares float64) float64 {
 	return math.Sqrt(max(0, squares/count-sum*sum/count/count))
-}
-
-// fitLevels sets the intercept and the spread, and, if asked and if the log shows any, the own levels.
-func (a *amountModel) fitLevels(ctx context.Context, customers []spending, ownLevels bool) error {
-	var all spending
-	within, freedom := 0.0, 0.0
-	for _, c := range customers {
-		all.Count, all.Sum, all.Squares, all.Ratios = all.Count+c.Count, all.Sum+c.Sum, all.Squares+c.Squares, all.Ratios+c.Ratios
-		within, freedom = within+c.Squares-c.Sum*c.Sum/c.Count, freedom+c.Count-1
-	}
-	if all.Count == 0 {
-		return nil
-	}
-	a.Spread = deviation(all.Count, all.Sum, all.Squares)
-	const leastFreedom, leastLevelSpread = 20, 0.01
-	between := math.Sqrt(max(0, a.Spread*a.Spread-within/freedom))
-	if ownLevels && freedom >= leastFreedom && between > leastLevelSpread {
-		a.Spread = math.Sqrt(max(0, within/freedom))
-		if err := a.fitPlaces(ctx, customers, between); err != nil {
-			return err
-		}
-	}
-	// Real amounts are not quite log-normal, so the intercept is set to reproduce their sum.
-	expected := 0.0
-	for _, c := range customers {
-		expected += c.Count * a.Levels.given(c.residuals, a.Spread).meanFactor()
-	}
-	a.Intercept = math.Log(all.Ratios/expected) - a.Spread*a.Spread/2
-	return nil
-}
-
-// fitPlaces weighs a grid of levels that spans the customers' mean residuals.
-func (a *amountModel) fitPlaces(ctx context.Context, customers []spending, between float64) error {
-	lowest, highest := math.Inf(1), math.Inf(-1)
-	for _, c := range customers {
-		lowest, highest = min(lowest, c.Sum/c.Count), max(highest, c.Sum/c.Count)
-	}
-	const mostPlaces = 48
-	a.Levels.Width = max(between/2, (highest-lowest)/mostPlaces)
-	for level := lowest; level < highest+a.Levels.Width; level += a.Levels.Width {
-		a.Levels.Places = append(a.Levels.Places, levelPlace{Level: level})
-	}
-	table := mixture.Dense{Rows: len(customers), Columns: len(a.Levels.Places), Log: true}
-	table.Values = make([]float64, 0, table.Rows*table.Columns)
-	for _, c := range customers {
-		for place := range a.Levels.Places {
-			table.Values = append(table.Values, a.Levels.logLikelihood(place, c.residuals, a.Spread))
-		}
-	}
-	result, err := mixture.Solve(ctx, table, mixture.Options{Tolerance: gridTolerance})
-	for place, weight := range result.Weights {
-		a.Levels.Places[place].Weight = weight
-	}
-	a.Levels.Places = slices.DeleteFunc(a.Levels.Places, func(p levelPlace) bool { return p.Weight == 0 })
-	return err
 }

@@ -28,7 +28,7 @@ type candidate struct {
 type chooser struct {
 	*training
 	*alternation
-	cohorts zipped
+	cohorts shard.Set[cohort]
 }
 
 const (
@@ -41,8 +41,10 @@ const (
 )
 
 func (t *training) chooseSettings(ctx context.Context) ([]candidate, error) {
-	sampled := t.sampled()
-	designs, err := buildDesigns(ctx, sampled, t.space, t.early)
+	if err := t.drawSample(ctx); err != nil {
+		return nil, err
+	}
+	designs, err := buildDesigns(ctx, t.sampled, t.space, t.early)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +55,7 @@ func (t *training) chooseSettings(ctx context.Context) ([]candidate, error) {
 		models[response].Forgetting = 1 / float64(max(1, t.whole.days()))
 		models[response].Calendar.Holidays = newHolidays(t.options.Holidays, t.location)
 	}
-	c := chooser{t, newAlternation(designs[0], models, progress.Start(ctx, "backtesting", 0)), zipped{sampled, designs[0]}}
+	c := chooser{t, newAlternation(designs[0], models, progress.Start(ctx, "backtesting", 0)), designs[0].cohortsOf(t.sampled)}
 	return c.choose(progress.With(ctx, nil))
 }
 
@@ -277,13 +279,11 @@ func (t *training) judge(ctx context.Context, models []responseModel, groupFacto
 	return candidates, err
 }
 
-// sampled returns the customers on whom settings are judged.
-func (t *training) sampled() shard.Source[[]history] {
-	events := 0
-	for _, kind := range t.survey.Types {
-		events += kind.Rows
-	}
-	return shard.Every(t.source, 1+max(t.survey.Customers/backtestCustomers, events/backtestEvents))
+// drawSample brings the customers on whom settings are judged into memory.
+func (t *training) drawSample(ctx context.Context) (err error) {
+	some := shard.Every(t.source, 1+max(t.survey.Customers/backtestCustomers, t.survey.events()/backtestEvents))
+	t.sampled, err = shard.Collect(ctx, some, shard.Func[[]history, []history](func(_ context.Context, h []history) ([]history, error) { return h, nil }))
+	return err
 }
 
 // widenCalendars offers terms to the current fits, given their backtests, and fits those that are kept.

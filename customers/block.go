@@ -14,8 +14,13 @@ type block struct {
 	// Firsts are responses that were known by the start of their customer's first row, and point to it.
 	Firsts []response
 	Stays  []stay
-	// silences caches posterior.silence for each stay and response, as of the last call of listen.
+	// silences holds posterior.silence for each stay and response, if the block has been listened to.
 	silences [][fates]float32
+}
+
+func (b block) with(silences [][fates]float32) *block {
+	b.silences = silences
+	return &b
 }
 
 // response is an event to be predicted from the state of its row.

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/habitcast/habitcast/internal/lasso"
-	"github.com/habitcast/habitcast/internal/progress"
 	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/internal/vec"
 )
@@ -18,6 +17,7 @@ type designShard struct {
 	// Occasions estimates, by response, how many separate occasions its rows came on.
 	Occasions []float64
 	Exposure  float64 // customer days
+	Customers int
 }
 
 // blockRows is the size at which a block is closed: eight lanes of it fit the first-level cache.
@@ -84,6 +84,7 @@ func (b *designBuilder) addCustomer(customer int, h history, events []event) {
 	if start == b.during.To {
 		b.addRow(start, start, nil) // nothing to predict yet, but the first amounts tell of the customer
 	}
+	b.done.Customers++
 	b.done.Exposure += float64(b.during.To-start) / day
 	earlier := len(open.Responses)
 	b.state.intervals(start, b.during.To, b.addRow)
@@ -164,35 +165,77 @@ func drain[T any](buffer *[]T) []T {
 // design is the rows of all customers in one period.
 type design struct {
 	period
-	shards    shard.Slice[[]*block]
-	observed  []lasso.Observed
-	occasions []float64
-	exposure  float64
-	customers int
+	// all is every period that was built together with this one, which has the given index.
+	all   shard.Set[[]designShard]
+	index int
+	// shards are the blocks, with any silences.
+	blocks, shards shard.Set[[]*block]
+	observed       []lasso.Observed
+	occasions      []float64
+	exposure       float64
+	customers      int
 }
 
 func buildDesigns(ctx context.Context, source shard.Source[[]history], space *space, periods ...period) ([]*design, error) {
+	all, err := shard.KeepAs(ctx, "computing states", source, designPass{Space: space, Periods: periods})
+	if err != nil {
+		return nil, err
+	}
 	designs := make([]*design, len(periods))
 	for i, during := range periods {
-		empty := newDesignBuilder(space, during, nil).done
-		designs[i] = &design{period: during, observed: empty.Observed, occasions: empty.Occasions}
+		empty, blocks := newDesignBuilder(space, during, nil).done, shard.Map(all, periodBlocks{i})
+		designs[i] = &design{period: during, all: all, index: i, blocks: blocks, shards: blocks, observed: empty.Observed, occasions: empty.Occasions}
 	}
-	task := progress.Start(ctx, "computing states", source.Len())
-	err := shard.Fold(ctx, source, designPass{Space: space, Periods: periods}, func(parts []designShard) {
+	return designs, shard.Fold(ctx, all, designTotals{}, func(parts []designShard) {
 		for i, part := range parts {
-			designs[i].shards = append(designs[i].shards, part.Blocks)
-			for _, b := range part.Blocks {
-				designs[i].customers += len(b.Stays)
-			}
+			designs[i].customers += part.Customers
 			designs[i].exposure += part.Exposure
 			vec.Axpy(designs[i].occasions, 1, part.Occasions)
 			for kind, observed := range part.Observed {
 				designs[i].observed[kind].Add(observed)
 			}
 		}
-		task.Advance(1)
 	})
-	return designs, err
+}
+
+// every returns the design of every stride-th shard. Its totals are still those of all.
+func (d *design) every(stride int) *design {
+	if stride == 1 {
+		return d
+	}
+	some := *d
+	some.all, some.blocks, some.shards = shard.Every(d.all, stride), shard.Every(d.blocks, stride), shard.Every(d.shards, stride)
+	return &some
+}
+
+type designTotals struct{}
+
+// Run implements shard.Pass. It leaves out the blocks.
+func (designTotals) Run(_ context.Context, parts []designShard) ([]designShard, error) {
+	parts = slices.Clone(parts)
+	for i := range parts {
+		parts[i].Blocks = nil
+	}
+	return parts, nil
+}
+
+type periodBlocks struct{ Period int }
+
+// Run implements shard.Pass.
+func (p periodBlocks) Run(_ context.Context, parts []designShard) ([]*block, error) {
+	return parts[p.Period].Blocks, nil
+}
+
+type regressionBlocks struct{ Periods []int }
+
+// Run implements shard.Pass.
+func (p regressionBlocks) Run(_ context.Context, parts []designShard) (blocks []lasso.Block, _ error) {
+	for _, index := range p.Periods {
+		for _, b := range parts[index].Blocks {
+			blocks = append(blocks, &b.Steps)
+		}
+	}
+	return blocks, nil
 }
 
 // rowsPerOccasion is above 1 where a response comes in bunches, as the lines of a receipt do.
@@ -207,19 +250,15 @@ func rowsPerOccasion(response int, designs ...*design) float64 {
 	return rows / occasions
 }
 
-// sample returns designs of the same customers as one sample for the regression.
+// sample returns designs that were built together as one sample for the regression.
 func sample(designs ...*design) lasso.Sample {
-	shards := make(shard.Slice[[]lasso.Block], len(designs[0].shards))
+	var pass regressionBlocks
 	observed := make([]lasso.Observed, len(designs[0].observed))
 	for _, d := range designs {
-		for i, blocks := range d.shards {
-			for _, b := range blocks {
-				shards[i] = append(shards[i], &b.Steps)
-			}
-		}
+		pass.Periods = append(pass.Periods, d.index)
 		for kind := range observed {
 			observed[kind].Add(d.observed[kind])
 		}
 	}
-	return lasso.Sample{Shards: shards, Observed: observed}
+	return lasso.Sample{Shards: shard.Map(designs[0].all, pass), Observed: observed}
 }

@@ -75,7 +75,7 @@ func exposedRows(all lasso.Steps, columns int) *lasso.Steps {
 func (g *grouper) deviationSamples(ctx context.Context, couplings [][]float64, runs ...shard.Range) ([]lasso.Sample, error) {
 	pass := deviationPass{g.whole.period, g.course, g.membership(), withCalendar(g.calendar, couplings), runs}
 	rows := make([]groupRows, len(runs)*g.count)
-	err := shard.Fold(ctx, g.whole.shards, pass, func(parts []groupRows) {
+	err := shard.Fold(ctx, g.some.shards, shard.Func[[]*block, []groupRows](pass.Run), func(parts []groupRows) {
 		for i, part := range parts {
 			rows[i].Blocks = append(rows[i].Blocks, part.Blocks...)
 			rows[i].Observed.Add(part.Observed)

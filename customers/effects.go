@@ -74,11 +74,11 @@ const (
 )
 
 // Effects estimates what one more contact in each channel causes, from the log's events before a day.
-func (m *Model) Effects(ctx context.Context, log *events.Log, options EffectsOptions) (*Effects, error) {
+func (m *Model) Effects(ctx context.Context, log events.Data, options EffectsOptions) (*Effects, error) {
 	if len(m.Space.Words.Stimuli) == 0 {
 		return nil, errors.New("the model has no stimuli: fit it again, and name as stimuli the events that the firm sends")
 	}
-	v, err := m.view(log, options.From, options.Horizon, &events.Log{})
+	v, err := m.view(ctx, log, options.From, options.Horizon, noContacts)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (m *Model) Effects(ctx context.Context, log *events.Log, options EffectsOpt
 		return nil, err
 	}
 	result := &Effects{
-		From: instant(v.during.From, log.Location), To: instant(v.during.To, log.Location),
+		From: instant(v.during.From, v.log.Location), To: instant(v.during.To, v.log.Location),
 		Effects: []Effect{}, NotEstimable: []Obstacle{}, Assumes: fullAssumption, Notes: append([]string{}, v.notes...),
 	}
 	if m.Kind == Plain {
@@ -122,8 +122,7 @@ func effectSteps(days float64) (ends []float64) {
 // uncertainty from fewer customers under many draws of the weights.
 func (c *causes) simulateEffects(ctx context.Context, pass effectsPass, v view, seed uint64) ([]Effect, error) {
 	const draws, fittedPaths, drawnPaths = 40, 24_000, 600
-	cohorts, err := shard.Collect(ctx, c.withPast(v.source, v.during.From), shard.Func[cohort, cohort](
-		func(_ context.Context, c cohort) (cohort, error) { return c, nil }))
+	cohorts, err := shard.Keep(ctx, v.source, c.cohortPass(v.during.From))
 	if err != nil {
 		return nil, err
 	}

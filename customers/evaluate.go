@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -35,20 +36,22 @@ const (
 )
 
 // Evaluate fits a model and its baselines on the events before a day, and scores them on the rest.
-func Evaluate(ctx context.Context, log *events.Log, options EvaluateOptions) (*Evaluation, error) {
-	if log.Len() == 0 {
-		return nil, errEmpty
+func Evaluate(ctx context.Context, data events.Data, options EvaluateOptions) (*Evaluation, error) {
+	log, err := partsOf(data)
+	if err != nil {
+		return nil, err
 	}
 	if options.Backtests = cmp.Or(options.Backtests, DefaultBacktests); options.Backtests < 1 || options.Backtests > MaxBacktests {
 		return nil, fmt.Errorf("the number of backtests must be from 1 to %d", MaxBacktests)
 	}
 	e := &evaluator{EvaluateOptions: options, log: log}
-	if err := e.choosePeriod(); err != nil {
+	notes, err := e.choosePeriod(ctx)
+	if err != nil {
 		return nil, err
 	}
 	e.result = &Evaluation{
 		Split: instant(e.held.From, log.Location), End: instant(e.held.To, log.Location),
-		Groups: []GroupGain{}, Backtests: []Backtest{}, Notes: []string{},
+		Groups: []GroupGain{}, Backtests: []Backtest{}, Notes: append([]string{}, notes...),
 	}
 	for _, step := range []func(context.Context) error{e.fitAll, e.rankAll, e.forecastAll, e.roll} {
 		if err := step(ctx); err != nil {
@@ -60,7 +63,7 @@ func Evaluate(ctx context.Context, log *events.Log, options EvaluateOptions) (*E
 
 type evaluator struct {
 	EvaluateOptions
-	log     *events.Log
+	log     *events.Parted
 	held    period
 	dataEnd int64
 	result  *Evaluation
@@ -70,36 +73,60 @@ type evaluator struct {
 	groupings [][]*groupModel // by response, as in result.Groups
 }
 
-func (e *evaluator) choosePeriod() error {
-	first, end := floorTo(wallClock(slices.Min(e.log.Times), e.log.Location), day), dayOrEnd(time.Time{}, e.log)
-	if e.dataEnd = end; !e.Until.IsZero() {
-		e.dataEnd = min(end, dayStart(e.Until, e.log.Location))
-	}
+func (e *evaluator) choosePeriod(ctx context.Context) (notes []string, _ error) {
 	if e.Horizon < 0 || e.Horizon > MaxHorizon {
-		return fmt.Errorf("the horizon must be above 0 and at most %s", DurationText(MaxHorizon))
+		return nil, fmt.Errorf("the horizon must be above 0 and at most %s", DurationText(MaxHorizon))
+	}
+	known, err := pastOf(ctx, e.log, wordsOf(e.log.Kinds, e.Stimuli), e.Until)
+	if err != nil {
+		return nil, err
+	}
+	if e.dataEnd = min(known.To, dayAfter(e.log)); e.Until.IsZero() {
+		notes = known.notes
+	}
+	arrivals := map[int64]int{}
+	err = shard.Fold(ctx, e.log.Parts, arrivalPass{}, func(days []int64) {
+		for _, d := range days {
+			arrivals[d]++
+		}
+	})
+	if err != nil {
+		return nil, err
 	}
 	horizon := cmp.Or(floorTo(int64(e.Horizon/time.Second)+day-1, day), int64(MaxHorizon/time.Second))
-	split := e.dataEnd - min(horizon, defaultHoldOut(e.log, e.dataEnd))
+	split := e.dataEnd - min(horizon, defaultHoldOut(arrivals, e.dataEnd))
 	if !e.Split.IsZero() {
 		split = dayStart(e.Split, e.log.Location)
 	}
-	if split <= first || split >= e.dataEnd {
-		return fmt.Errorf("there is no time to hold out at %s: the events run from %s to %s, and the split must be after the first day and no later than the last",
+	if first := dayStart(time.UnixMicro(e.log.First), e.log.Location); split <= first || split >= e.dataEnd {
+		return nil, fmt.Errorf("there is no time to hold out at %s: the events run from %s to %s, and the split must be after the first day and no later than the last",
 			dateText(split), dateText(first), dateText(e.dataEnd-day))
 	}
 	e.held = period{split, min(e.dataEnd, split+horizon)}
-	return nil
+	return notes, nil
 }
 
-// defaultHoldOut is a quarter of the time before end, in whole weeks if it can be. The earliest
-// hundredth of the customers does not count, so that a stray date cannot set it.
-func defaultHoldOut(log *events.Log, end int64) int64 {
-	arrivals := make([]int64, len(log.Users))
-	for user := range arrivals {
-		arrivals[user] = log.Times[log.Offsets[user]]
+type arrivalPass struct{}
+
+// Run implements shard.Pass. It returns the day of each customer's first event.
+func (arrivalPass) Run(_ context.Context, part *events.Log) (days []int64, _ error) {
+	for _, row := range part.Offsets[:len(part.Users)] {
+		days = append(days, floorTo(wallClock(part.Times[row], part.Location), day))
 	}
-	slices.Sort(arrivals)
-	quarter := (end - wallClock(arrivals[len(arrivals)/100], log.Location)) / 4
+	return days, nil
+}
+
+// defaultHoldOut is a quarter of the time before end, in whole weeks if it can be, given the customers
+// who arrived on each day. The earliest hundredth of them does not count, so that a stray date cannot set it.
+func defaultHoldOut(arrivals map[int64]int, end int64) int64 {
+	days, customers := slices.Sorted(maps.Keys(arrivals)), 0
+	for _, count := range arrivals {
+		customers += count
+	}
+	for skipped := arrivals[days[0]]; skipped <= customers/100; skipped += arrivals[days[0]] {
+		days = days[1:]
+	}
+	quarter := (end - days[0]) / 4
 	if quarter >= week {
 		return floorTo(quarter, week)
 	}
@@ -165,23 +192,21 @@ func (e *evaluator) fitGroupings(ctx context.Context, t *training, model *Model,
 	return nil
 }
 
-// historiesUntil returns the log up to a time, as a model sees it.
-func (e *evaluator) historiesUntil(model *Model, end int64) shard.Source[[]history] {
-	return model.histories(newExcerpt(e.log, -never, end, model.Space.Words.types(), 0))
-}
-
 // rankAll scores every model on the time after the split.
 func (e *evaluator) rankAll(ctx context.Context) error {
 	names := e.models[0].Space.Words.Responses
-	unknown := newExcerpt(e.log, -never, e.held.To, e.models[0].Space.Words.types(), 0).inspect()
-	e.result.Notes = append(e.result.Notes, unknown.notes("of types that first appear after the split")...)
 	e.result.Scores = make([]Score, len(names)*len(e.models))
 	var designs []*design
 	for i, model := range e.models {
-		var err error
 		if i == 0 || model.Space != e.models[i-1].Space {
-			if designs, err = buildDesigns(ctx, e.historiesUntil(model, e.held.To), model.Space, model.past(e.held.To)); err != nil {
+			source, seen, err := model.historiesUntil(ctx, e.log, e.held.To)
+			if err == nil {
+				designs, err = buildDesigns(ctx, source, model.Space, model.past(e.held.To))
+			}
+			if err != nil {
 				return err
+			} else if i == 0 {
+				e.result.Notes = append(e.result.Notes, seen.notes("of types that first appear after the split")...)
 			}
 		}
 		for response, name := range names {
@@ -211,9 +236,13 @@ var evaluationEffort = effort{Least: 12, Most: 64, Steps: 500}
 func (e *evaluator) project(ctx context.Context, model *Model, during period) (projection, error) {
 	contacts := contactPlan{Given: true, Until: never}
 	if e.UnknownContacts {
-		contacts = asLately(wallClock(slices.Min(e.log.Times), e.log.Location), during.From)
+		contacts = asLately(wallClock(e.log.First, e.log.Location), during.From)
 	}
-	cohorts := model.withPast(e.historiesUntil(model, during.To), during.From)
+	source, _, err := model.historiesUntil(ctx, e.log, during.To)
+	if err != nil {
+		return projection{}, err
+	}
+	cohorts := model.withPast(source, during.From)
 	plan, err := model.outline(ctx, cohorts, during, contacts, e.Seed)
 	if err != nil {
 		return projection{}, err
@@ -236,7 +265,7 @@ func (e *evaluator) forecastAll(ctx context.Context) error {
 		if i == 0 {
 			e.addBacktests(model, result, e.held)
 		}
-		e.result.NewCustomers = result.newCustomers()
+		e.result.NewCustomers = result.NewCustomers
 		e.result.Customers = len(result.Users) - e.result.NewCustomers
 	}
 	return nil

@@ -25,7 +25,7 @@ const MaxFeatureCells = 400_000_000
 
 // Features returns the state of each customer: the number of events of each type in each window, and
 // their total amount. Amounts follow the model's rules for missing and outlying ones.
-func Features(ctx context.Context, log *events.Log, options FeatureOptions) (*table.Table, error) {
+func Features(ctx context.Context, log events.Data, options FeatureOptions) (*table.Table, error) {
 	options.Model = Plain
 	t, err := prepare(ctx, log, options.Options)
 	if err != nil {
@@ -51,7 +51,7 @@ func Features(ctx context.Context, log *events.Log, options FeatureOptions) (*ta
 	err = shard.Fold(ctx, t.source, pass, func(part featureRows) {
 		users = append(users, part.Users...)
 		for _, start := range part.Starts {
-			starts = append(starts, instant(start, log.Location).UnixMicro())
+			starts = append(starts, instant(start, t.location).UnixMicro())
 		}
 		for cell, value := range part.Values {
 			numbers[cell%len(names)] = append(numbers[cell%len(names)], value)
@@ -59,7 +59,7 @@ func Features(ctx context.Context, log *events.Log, options FeatureOptions) (*ta
 	})
 	result := table.New(table.Texts("user", users))
 	if result.Notes = t.notes; options.Intervals {
-		result.Columns = append(result.Columns, table.Times("time", starts, log.Location))
+		result.Columns = append(result.Columns, table.Times("time", starts, t.location))
 	}
 	for i, name := range names {
 		result.Columns = append(result.Columns, table.Numbers(name, numbers[i]))

@@ -12,7 +12,7 @@ import (
 )
 
 // Fit fits a model of every response type in the log.
-func Fit(ctx context.Context, log *events.Log, options Options) (*Model, error) {
+func Fit(ctx context.Context, log events.Data, options Options) (*Model, error) {
 	t, err := prepare(ctx, log, options)
 	if err != nil {
 		return nil, err

@@ -21,10 +21,12 @@ type ForecastOptions struct {
 	Horizon time.Duration
 	// Contacts holds the planned stimuli; an empty log means none. By default each customer's
 	// contacts of the last 13 weeks repeat.
-	Contacts *events.Log
+	Contacts events.Data
 	// Discount is the yearly rate for lifetime value. The default is DefaultDiscount.
 	Discount float64
 	Seed     uint64
+	// WithoutRows leaves Forecast.Rows empty, for more customers than memory holds. Use Each or Pieces.
+	WithoutRows bool
 }
 
 // DefaultDiscount is 10% a year.
@@ -41,6 +43,10 @@ type Forecast struct {
 	NewCustomers int      `json:"new_customers"`
 	Totals       []Total  `json:"totals"`
 	Notes        []string `json:"notes"`
+
+	// parts hold the rows if Rows does not.
+	parts     shard.Set[projection]
+	responses []string
 }
 
 // CustomerForecast is the forecast of one response for one customer.
@@ -79,12 +85,16 @@ type Stretch struct {
 }
 
 // Forecast simulates the future of each customer in the log.
-func (m *Model) Forecast(ctx context.Context, log *events.Log, options ForecastOptions) (*Forecast, error) {
+func (m *Model) Forecast(ctx context.Context, log events.Data, options ForecastOptions) (*Forecast, error) {
 	options.Discount = cmp.Or(options.Discount, DefaultDiscount)
 	if !(options.Discount > 0 && options.Discount <= 10) {
 		return nil, fmt.Errorf("the discount is %g: give a yearly rate above 0, such as 0.1 for 10%%", options.Discount)
 	}
-	v, err := m.view(log, options.From, options.Horizon, options.Contacts)
+	var planned *events.Parted
+	if options.Contacts != nil {
+		planned = options.Contacts.InParts()
+	}
+	v, err := m.view(ctx, log, options.From, options.Horizon, planned)
 	if err != nil {
 		return nil, err
 	}
@@ -102,11 +112,17 @@ func (m *Model) Forecast(ctx context.Context, log *events.Log, options ForecastO
 		v.notes = append(v.notes, "the log has no amounts, so all amounts are 0")
 	}
 	pass.During = v.during
-	result, err := pass.project(ctx, cohorts)
+	parts, sum, err := pass.keep(ctx, cohorts)
 	if err != nil {
 		return nil, err
 	}
-	return m.forecastOf(result, v, log.Location), nil
+	f := m.forecastOf(parts, sum, v)
+	if !options.WithoutRows {
+		rows := make([]CustomerForecast, 0, f.Customers*len(f.responses))
+		err = f.Each(func(row CustomerForecast) { rows = append(rows, row) })
+		f.Rows, f.parts = rows, shard.Set[projection]{}
+	}
+	return f, err
 }
 
 // outline returns the outline of a simulation, with the groups' feedback worked out.
@@ -118,23 +134,45 @@ func (p *parameters) outline(ctx context.Context, cohorts shard.Source[cohort], 
 	return outline{p.Space, p.Responses, during, contacts, seed, factors}, err
 }
 
-func (m *Model) forecastOf(result projection, v view, location *time.Location) *Forecast {
-	names := m.Space.Words.Responses
-	f := &Forecast{From: instant(v.during.From, location), To: instant(v.during.To, location), Customers: len(result.Users), Notes: append([]string{}, v.notes...)}
-	f.Rows = make([]CustomerForecast, len(result.Outlooks))
-	for i, o := range result.Outlooks {
-		f.Rows[i] = CustomerForecast{
-			result.Users[i/len(names)], names[i%len(names)], o.Count, o.Chance, o.Amount, o.AmountLow, o.AmountHigh, o.Active, o.LifetimeValue,
-		}
+func (m *Model) forecastOf(parts shard.Set[projection], sum projection, v view) *Forecast {
+	names, location := m.Space.Words.Responses, v.log.Location
+	f := &Forecast{
+		From: instant(v.during.From, location), To: instant(v.during.To, location), Customers: sum.Customers, NewCustomers: sum.NewCustomers,
+		Notes: append([]string{}, v.notes...), parts: parts, responses: names,
 	}
-	if f.NewCustomers = result.newCustomers(); f.NewCustomers > 0 {
+	if f.NewCustomers > 0 {
 		f.Notes = append(f.Notes, fmt.Sprintf("%d ids among the contacts, the first being %q, have no earlier event in the log, and are forecast as new customers",
-			f.NewCustomers, result.Users[slices.Index(result.New, true)]))
+			f.NewCustomers, sum.FirstNew))
 	}
-	for response, t := range result.Totals {
+	for response, t := range sum.Totals {
 		f.Totals = append(f.Totals, t.total(names[response], m.Responses[response].Shocks, v.during, location))
 	}
 	return f
+}
+
+func (f *Forecast) rowsOf(part projection) []CustomerForecast {
+	rows, count := make([]CustomerForecast, len(part.Outlooks)), len(f.responses)
+	for i, o := range part.Outlooks {
+		rows[i] = CustomerForecast{part.Users[i/count], f.responses[i%count], o.Count, o.Chance, o.Amount, o.AmountLow, o.AmountHigh, o.Active, o.LifetimeValue}
+	}
+	return rows
+}
+
+// Each visits the rows in order, wherever they are kept.
+func (f *Forecast) Each(visit func(CustomerForecast)) error {
+	for _, row := range f.Rows {
+		visit(row)
+	}
+	for index := range f.parts.Len() {
+		part, err := f.parts.Load(index)
+		if err != nil {
+			return err
+		}
+		for _, row := range f.rowsOf(part) {
+			visit(row)
+		}
+	}
+	return nil
 }
 
 // total adds the bands to weekly totals.
@@ -151,17 +189,27 @@ func (t totals) total(name string, s shocks, during period, location *time.Locat
 	return total
 }
 
-// Table returns the rows as a table.
-func (f *Forecast) Table() *table.Table {
+// Table returns Rows as a table.
+func (f *Forecast) Table() *table.Table { return forecastTable(f.Rows) }
+
+// Pieces returns the rows as a table, wherever they are kept.
+func (f *Forecast) Pieces(ctx context.Context) table.Pieces {
+	if f.parts.Len() == 0 {
+		return func(yield func(*table.Table, error) bool) { yield(f.Table(), nil) }
+	}
+	return table.PiecesOf(ctx, f.parts, func(part projection) *table.Table { return forecastTable(f.rowsOf(part)) })
+}
+
+func forecastTable(rows []CustomerForecast) *table.Table {
 	return table.New(
-		textColumn("user", f.Rows, func(r CustomerForecast) string { return r.User }),
-		textColumn("event", f.Rows, func(r CustomerForecast) string { return r.Event }),
-		numberColumn("count", f.Rows, func(r CustomerForecast) float64 { return r.Count }),
-		numberColumn("chance", f.Rows, func(r CustomerForecast) float64 { return r.Chance }),
-		numberColumn("amount", f.Rows, func(r CustomerForecast) float64 { return r.Amount }),
-		numberColumn("amount_low", f.Rows, func(r CustomerForecast) float64 { return r.AmountLow }),
-		numberColumn("amount_high", f.Rows, func(r CustomerForecast) float64 { return r.AmountHigh }),
-		numberColumn("active", f.Rows, func(r CustomerForecast) float64 { return r.Active }),
-		numberColumn("lifetime_value", f.Rows, func(r CustomerForecast) float64 { return r.LifetimeValue }),
+		textColumn("user", rows, func(r CustomerForecast) string { return r.User }),
+		textColumn("event", rows, func(r CustomerForecast) string { return r.Event }),
+		numberColumn("count", rows, func(r CustomerForecast) float64 { return r.Count }),
+		numberColumn("chance", rows, func(r CustomerForecast) float64 { return r.Chance }),
+		numberColumn("amount", rows, func(r CustomerForecast) float64 { return r.Amount }),
+		numberColumn("amount_low", rows, func(r CustomerForecast) float64 { return r.AmountLow }),
+		numberColumn("amount_high", rows, func(r CustomerForecast) float64 { return r.AmountHigh }),
+		numberColumn("active", rows, func(r CustomerForecast) float64 { return r.Active }),
+		numberColumn("lifetime_value", rows, func(r CustomerForecast) float64 { return r.LifetimeValue }),
 	)
 }

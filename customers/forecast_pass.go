@@ -1,6 +1,7 @@
 package customers
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -18,6 +19,13 @@ type projection struct {
 	Outlooks        []outlook
 	Counts, Amounts []float64 // as happened
 	Totals          []totals  // by response; of the customers who are not new
+	head
+}
+
+// head is what is left of a projection without its rows, besides the totals.
+type head struct {
+	Customers, NewCustomers int
+	FirstNew                string
 }
 
 // totals are sums over customers for each step of a period.
@@ -25,12 +33,14 @@ type totals struct {
 	Counts, Variances, Amounts []float64
 	ActualCounts               []float64
 	Variance                   float64 // of the count over the whole period
+	// Count and Amount sum the outlooks, which are more precise than the simulated events of each step.
+	Count, Amount float64
 }
 
 func newTotals(responses, steps int) []totals {
 	all := make([]totals, responses)
 	for i := range all {
-		all[i] = totals{make([]float64, steps), make([]float64, steps), make([]float64, steps), make([]float64, steps), 0}
+		all[i] = totals{make([]float64, steps), make([]float64, steps), make([]float64, steps), make([]float64, steps), 0, 0, 0}
 	}
 	return all
 }
@@ -39,9 +49,10 @@ func (p *projection) add(other projection) {
 	p.Users, p.New = append(p.Users, other.Users...), append(p.New, other.New...)
 	p.Outlooks = append(p.Outlooks, other.Outlooks...)
 	p.Counts, p.Amounts = append(p.Counts, other.Counts...), append(p.Amounts, other.Amounts...)
+	p.head.add(other.head)
 	for response, t := range other.Totals {
 		sum := &p.Totals[response]
-		sum.Variance += t.Variance
+		sum.Variance, sum.Count, sum.Amount = sum.Variance+t.Variance, sum.Count+t.Count, sum.Amount+t.Amount
 		vec.Axpy(sum.Counts, 1, t.Counts)
 		vec.Axpy(sum.Variances, 1, t.Variances)
 		vec.Axpy(sum.Amounts, 1, t.Amounts)
@@ -55,11 +66,15 @@ func (p *projection) grow(customers, responses int) {
 	p.Counts, p.Amounts = slices.Grow(p.Counts, customers*responses), slices.Grow(p.Amounts, customers*responses)
 }
 
-func (p *projection) newCustomers() (count int) {
-	for _, isNew := range p.New {
-		count += int(indicator(isNew))
-	}
-	return count
+func (h *head) add(other head) {
+	h.Customers, h.NewCustomers, h.FirstNew = h.Customers+other.Customers, h.NewCustomers+other.NewCustomers, cmp.Or(h.FirstNew, other.FirstNew)
+}
+
+type withoutRows struct{}
+
+// Run implements shard.Pass.
+func (withoutRows) Run(_ context.Context, p projection) (projection, error) {
+	return projection{Totals: p.Totals, head: p.head}, nil
 }
 
 type forecastPass struct {
@@ -99,6 +114,13 @@ func (p forecastPass) Run(ctx context.Context, c cohort) (projection, error) {
 		if f.future.isNew && !p.TotalNew {
 			into = nil
 		}
+		if result.Customers++; f.future.isNew {
+			result.head.add(head{NewCustomers: 1, FirstNew: h.User})
+		}
+		for response := range into {
+			into[response].Count += outlooks[response].Count
+			into[response].Amount += outlooks[response].Amount
+		}
 		tally.finishCustomer(into, paths)
 		result.addActual(p, f.future.later, into)
 		return ctx.Err()
@@ -123,8 +145,7 @@ func (p *projection) addActual(pass forecastPass, later []record, into []totals)
 	}
 }
 
-// project runs the pass, and scales the totals, which count simulated events, to the sums of the
-// customers' outlooks, which are more precise.
+// project runs the pass, and gathers all its rows.
 func (p forecastPass) project(ctx context.Context, source shard.Source[cohort]) (projection, error) {
 	result, task := projection{Totals: newTotals(len(p.Responses), p.steps())}, progress.Start(ctx, "simulating", source.Len())
 	err := shard.Fold(ctx, source, p, func(part projection) {
@@ -134,17 +155,27 @@ func (p forecastPass) project(ctx context.Context, source shard.Source[cohort]) 
 		result.add(part)
 		task.Advance(1)
 	})
-	for response, t := range result.Totals {
-		count, amount := 0.0, 0.0
-		for customer, isNew := range result.New {
-			if o := result.Outlooks[customer*len(p.Responses)+response]; !isNew || p.TotalNew {
-				count, amount = count+o.Count, amount+o.Amount
-			}
-		}
-		rescale(t.Counts, count)
-		rescale(t.Amounts, amount)
-	}
+	result.settle()
 	return result, err
+}
+
+// keep runs the pass, and returns the rows as a set beside their totals.
+func (p forecastPass) keep(ctx context.Context, source shard.Source[cohort]) (shard.Set[projection], projection, error) {
+	sum := projection{Totals: newTotals(len(p.Responses), p.steps())}
+	parts, err := shard.KeepAs(ctx, "simulating", source, p)
+	if err == nil {
+		err = shard.Fold(ctx, parts, withoutRows{}, sum.add)
+	}
+	sum.settle()
+	return parts, sum, err
+}
+
+// settle scales the totals of the steps to the sums of the outlooks.
+func (p *projection) settle() {
+	for _, t := range p.Totals {
+		rescale(t.Counts, t.Count)
+		rescale(t.Amounts, t.Amount)
+	}
 }
 
 // rescale makes values sum to total, by spreading it evenly if they cannot be scaled to it.

@@ -170,7 +170,7 @@ func (p *parameters) groupFactors(ctx context.Context, cohorts shard.Source[coho
 		if model.Groups == nil {
 			continue
 		}
-		blocks := shard.MapFunc(cohorts, func(c cohort) []*block { return c.Blocks })
+		blocks := shard.Map(cohorts, cohortBlocks{})
 		ledgers, err := sumLedgers(ctx, blocks, groupLedgerPass{During: past, Course: c, Members: &model.Groups.membership}, model.Groups.Count)
 		if err != nil {
 			return nil, err

@@ -20,14 +20,18 @@ const (
 	leastMembers = 20
 	// leastGroupWeeks is the shortest early period from which groups can be told apart.
 	leastGroupWeeks = 2
+	// Groups are looked for in an even sample of about this many customers or events at most.
+	groupCustomers, groupEvents = 20_000, 500_000
 )
 
 // grouper fits the collective factor of one response, on top of its individual model.
 type grouper struct {
-	whole    *design
-	course   course
-	calendar []float64
-	cut      int // the first held-out day
+	// Groups are looked for among some of the customers, and ledgers are kept of those of whole.
+	// That is the same until the groups are widened to everyone.
+	some, whole, everyone *design
+	course                course
+	calendar              []float64
+	cut                   int // the first held-out day
 
 	users     []string
 	residuals vec.Matrix // a row for each of the users and a column for each early week
@@ -36,8 +40,9 @@ type grouper struct {
 }
 
 func (t *training) newGrouper(whole *design, models []responseModel, response int) *grouper {
+	some := whole.every(1 + max(t.survey.Customers/groupCustomers, t.survey.events()/groupEvents))
 	return &grouper{
-		whole: whole, course: courses(models, t.whole)[response], calendar: models[response].Calendar.factors(t.whole),
+		some: some, whole: some, everyone: whole, course: courses(models, t.whole)[response], calendar: models[response].Calendar.factors(t.whole),
 		cut: t.early.days(), count: 1,
 	}
 }
@@ -49,7 +54,7 @@ func (g *grouper) choose(ctx context.Context) (*groupModel, []ledger, error) {
 	best, bestTrial := *g, couplingTrial{gains: make([]float64, len(g.calendar)-g.cut)}
 	// Weekly medians see nothing of customers who are silent in nearly all weeks.
 	const mostMisses, leastWeeklyRate = 3, 0.15
-	sparse := 7*g.whole.observed[g.course.Response].Count < leastWeeklyRate*g.whole.exposure
+	sparse := 7*g.everyone.observed[g.course.Response].Count < leastWeeklyRate*g.everyone.exposure
 	for misses := 0; ; task.Advance(1) {
 		trial, err := g.tryCouplings(ctx)
 		if err != nil {
@@ -69,6 +74,15 @@ func (g *grouper) choose(ctx context.Context) (*groupModel, []ledger, error) {
 	}
 	if bestTrial.model == nil {
 		return nil, nil, nil
+	}
+	if best.whole != best.everyone {
+		err := best.widen(ctx)
+		if err == nil {
+			bestTrial, err = best.tryCouplings(ctx)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
 	}
 	early := make([]ledger, best.count)
 	for i, l := range bestTrial.ledgers {
@@ -147,11 +161,40 @@ func (p residualPass) Run(_ context.Context, blocks []*block) (result weeklyResi
 
 func (g *grouper) measureResiduals(ctx context.Context) error {
 	var values []float64
-	err := shard.Fold(ctx, g.whole.shards, residualPass{g.whole.period, g.course, g.cut / 7}, func(part weeklyResiduals) {
+	err := shard.Fold(ctx, g.some.shards, residualPass{g.whole.period, g.course, g.cut / 7}, func(part weeklyResiduals) {
 		g.users, values = append(g.users, part.Users...), append(values, part.Values...)
 	})
 	g.residuals, g.members = vec.View(len(g.users), g.cut/7, values), make([]uint8, len(g.users))
 	return err
+}
+
+// joinPass puts each customer in the group whose centre is nearest to their residuals.
+type joinPass struct {
+	Residuals residualPass
+	Centres   [][]float64
+}
+
+// Run implements shard.Pass.
+func (p joinPass) Run(ctx context.Context, blocks []*block) (membership, error) {
+	residuals, err := p.Residuals.Run(ctx, blocks)
+	joined := membership{Users: residuals.Users}
+	for row := range slices.Chunk(residuals.Values, p.Residuals.Weeks) {
+		joined.Members = append(joined.Members, nearestCentre(row, p.Centres))
+	}
+	return joined, err
+}
+
+// widen takes the groups from the sample to all customers. They cannot be split after that.
+func (g *grouper) widen(ctx context.Context) error {
+	sampled := g.whole != g.everyone
+	if g.whole = g.everyone; !sampled || g.count == 1 {
+		return nil
+	}
+	pass := joinPass{residualPass{g.whole.period, g.course, g.cut / 7}, groupMedians(g.residuals, g.members, g.count)}
+	g.users, g.members = make([]string, 0, g.whole.customers), nil
+	return shard.Fold(ctx, g.whole.shards, pass, func(part membership) {
+		g.users, g.members = append(g.users, part.Users...), append(g.members, part.Members...)
+	})
 }
 
 func (g *grouper) membership() *membership {
@@ -231,7 +274,10 @@ func (m *groupModel) setCouplings(fits []lasso.Fit, plain, deviated []ledger, mo
 }
 
 // fit returns the model of the current groups.
-func (g *grouper) fit(ctx context.Context) (*groupModel, error) {
+func (g grouper) fit(ctx context.Context) (*groupModel, error) {
+	if err := g.widen(ctx); err != nil {
+		return nil, err
+	}
 	trial, err := g.tryCouplings(ctx)
 	if err != nil {
 		return nil, err

@@ -82,7 +82,7 @@ func (v vetter) factors(models []responseModel) [][][]float64 {
 // moods, but a sample of customers is enough to judge them.
 func (v vetter) losses(ctx context.Context, models []responseModel) ([]float64, error) {
 	p := &parameters{Kind: Full, Space: v.space, Responses: models}
-	candidates, err := v.judge(ctx, models, v.factors(models), p.withPast(v.sampled(), v.late.From))
+	candidates, err := v.judge(ctx, models, v.factors(models), p.withPast(v.sampled, v.late.From))
 	losses := make([]float64, len(candidates))
 	for response, c := range candidates {
 		losses[response] = vec.Sum(c.losses)

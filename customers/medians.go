@@ -62,15 +62,7 @@ func refineGroups(ctx context.Context, rows vec.Matrix, members []uint8, groups 
 		centres, moved := groupMedians(rows, members, groups), 0
 		reassign := shard.Func[shard.Range, int](func(_ context.Context, part shard.Range) (moved int, _ error) {
 			for row := part.From; row < part.To; row++ {
-				best, least := members[row], math.Inf(1)
-				for g, centre := range centres {
-					if centre == nil {
-						continue
-					}
-					if distance := vec.Distance(rows.Row(row), centre); distance < least {
-						best, least = uint8(g), distance
-					}
-				}
+				best := nearestCentre(rows.Row(row), centres)
 				moved, members[row] = moved+int(indicator(best != members[row])), best
 			}
 			return moved, nil
@@ -81,6 +73,20 @@ func refineGroups(ctx context.Context, rows vec.Matrix, members []uint8, groups 
 		}
 	}
 	return nil
+}
+
+// nearestCentre passes over the groups that have none.
+func nearestCentre(row []float64, centres [][]float64) (best uint8) {
+	least := math.Inf(1)
+	for g, centre := range centres {
+		if centre == nil {
+			continue
+		}
+		if distance := vec.Distance(row, centre); distance < least {
+			best, least = uint8(g), distance
+		}
+	}
+	return best
 }
 
 // groupMedians returns each group's column medians, from an even sample if it is large, or nil if it is empty.

@@ -58,13 +58,14 @@ type panelist struct {
 
 // Panel returns the customers of a log at the start of a day of a campaign, counted from 0. If the
 // log ends earlier, the days between are taken to be unseen rather than silent.
-func (m *Model) Panel(ctx context.Context, log *events.Log, onDay int, campaign Campaign) (*Panel, error) {
+func (m *Model) Panel(ctx context.Context, data events.Data, onDay int, campaign Campaign) (*Panel, error) {
+	log := data.InParts()
 	f, err := m.newFrame(campaign, log.Location)
 	if err != nil {
 		return nil, err
 	}
 	p := &Panel{frame: f, now: f.start + int64(onDay)*day}
-	v, err := m.viewUpTo(log, p.now, max(p.now+day, f.timeOf(campaign.Periods*campaign.Days)))
+	v, err := m.viewUpTo(ctx, log, p.now, max(p.now+day, f.timeOf(campaign.Periods*campaign.Days)))
 	if err != nil {
 		return nil, err
 	}
@@ -85,15 +86,19 @@ func (m *Model) Panel(ctx context.Context, log *events.Log, onDay int, campaign 
 }
 
 // viewUpTo looks ahead to an end, from a time or from the end of the log if that is earlier.
-func (p *parameters) viewUpTo(log *events.Log, now, end int64) (view, error) {
-	if log.Len() == 0 {
+func (p *parameters) viewUpTo(ctx context.Context, log *events.Parted, now, end int64) (view, error) {
+	if log.Events == 0 {
 		return view{}, errEmpty
 	}
-	known := min(now, dayOrEnd(time.Time{}, log))
+	past, err := pastOf(ctx, log, p.Space.Words, time.Time{})
+	if err != nil {
+		return view{}, err
+	}
+	known := min(now, past.To)
 	if end-known > int64(MaxHorizon/time.Second) {
 		return view{}, fmt.Errorf("the log ends on %s, more than %s before the plan does", dateText(known-day), DurationText(MaxHorizon))
 	}
-	v, err := p.view(log, instant(known, log.Location), duration(end-known), &events.Log{})
+	v, err := p.view(ctx, log, instant(known, log.Location), duration(end-known), noContacts)
 	if now-known >= week {
 		v.notes = append(v.notes, fmt.Sprintf("the log ends on %s, so nothing is known of the last %d days before %s", dateText(known-day), (now-known)/day, dateText(now)))
 	}

@@ -24,13 +24,14 @@ type Causes struct {
 const mostCauseRows = 8 << 20
 
 // Causes refits the model to a log's events before a day. Of a very large log it takes a part of the customers.
-func (m *Model) Causes(ctx context.Context, log *events.Log, until time.Time) (*Causes, error) {
+func (m *Model) Causes(ctx context.Context, data events.Data, until time.Time) (*Causes, error) {
+	log := data.InParts()
 	now := dayStart(until, log.Location)
-	v, err := m.viewUpTo(log, now, now+day)
+	v, err := m.viewUpTo(ctx, log, now, now+day)
 	if err != nil {
 		return nil, err
 	}
-	c, err := m.refitForCauses(ctx, shard.Every(v.source, 1+log.Len()/mostCauseRows), v.during.From)
+	c, err := m.refitForCauses(ctx, shard.Every(v.source, 1+log.Events/mostCauseRows), v.during.From)
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,8 @@ import (
 type training struct {
 	options    Options
 	location   *time.Location
-	source     shard.Source[[]history]
+	source     shard.Set[[]history]
+	sampled    shard.Slice[[]history]
 	space      *space
 	attributes *attributes
 	survey     survey
@@ -30,22 +31,36 @@ const earlyShare = 0.75
 
 var errEmpty = errors.New("the log has no events")
 
-func prepare(ctx context.Context, log *events.Log, options Options) (*training, error) {
+// partsOf refuses a log without events.
+func partsOf(data events.Data) (*events.Parted, error) {
+	if log := data.InParts(); log.Events > 0 {
+		return log, nil
+	}
+	return nil, errEmpty
+}
+
+func prepare(ctx context.Context, data events.Data, options Options) (*training, error) {
 	options, err := options.withDefaults()
 	if err != nil {
 		return nil, err
 	}
-	if log.Len() == 0 {
-		return nil, errEmpty
-	}
-	until := dayOrEnd(options.Until, log)
-	t := &training{options: options, location: log.Location}
-	words, err := t.chooseWords(log, until)
+	log, err := partsOf(data)
 	if err != nil {
 		return nil, err
 	}
-	past := newExcerpt(log, -never, until, words.types(), 0)
-	source := newLogSource(words, options.Merge, 1, past)
+	t := &training{options: options, location: log.Location}
+	known, err := pastOf(ctx, log, wordsOf(log.Kinds, options.Stimuli), options.Until)
+	if err != nil {
+		return nil, err
+	}
+	if known.words, err = t.chooseWords(known); err != nil {
+		return nil, err
+	}
+	words, until := known.words, known.To
+	source, err := arrangement{words, options.Merge, 1}.histories(ctx, known.seen.kept, known.excerpt, excerpt{})
+	if err != nil {
+		return nil, err
+	}
 	if t.survey, err = takeSurvey(ctx, source, words); err != nil {
 		return nil, err
 	}
@@ -57,16 +72,8 @@ func prepare(ctx context.Context, log *events.Log, options Options) (*training, 
 		return nil, err
 	}
 	t.source = withStatics(source, t.space, t.attributes)
-	t.notes = slices.Concat(t.notes, past.silenceNotes(words), t.outlierNotes(), t.echoNotes())
+	t.notes = slices.Concat(t.notes, known.notes, t.outlierNotes(), t.echoNotes())
 	return t, nil
-}
-
-// dayOrEnd returns the start of a day, or by default of the day after the log's last event.
-func dayOrEnd(date time.Time, log *events.Log) int64 {
-	if date.IsZero() {
-		return floorTo(wallClock(slices.Max(log.Times), log.Location), day) + day
-	}
-	return dayStart(date, log.Location)
 }
 
 func (t *training) echoNotes() (notes []string) {
@@ -95,33 +102,32 @@ func (t *training) outlierNotes() (notes []string) {
 	return notes
 }
 
-// chooseWords sorts the event types that occur before a time into responses and stimuli.
-func (t *training) chooseWords(log *events.Log, until int64) (vocabulary, error) {
-	words, seen := vocabulary{Stimuli: t.options.Stimuli}, make([]bool, len(log.Kinds))
-	all := newExcerpt(log, -never, until, nil, 0)
-	for user := range log.Users {
-		rows := all.rows(user)
-		for _, kind := range log.KindOf[rows.From:rows.To] {
-			seen[kind] = true
+// wordsOf takes all kinds of event but the stimuli for responses.
+func wordsOf(kinds, stimuli []string) vocabulary {
+	return vocabulary{slices.DeleteFunc(slices.Clone(kinds), func(name string) bool { return slices.Contains(stimuli, name) }), stimuli}
+}
+
+// chooseWords leaves out the responses that the past has none of.
+func (t *training) chooseWords(known past) (vocabulary, error) {
+	var seen []string
+	for kind, name := range known.words.types() {
+		if known.seen.byType[kind] > 0 {
+			seen = append(seen, name)
 		}
 	}
-	for kind, name := range log.Kinds {
-		if seen[kind] && !slices.Contains(words.Stimuli, name) {
-			words.Responses = append(words.Responses, name)
-		}
-	}
+	log, until, words := known.log, known.To, wordsOf(seen, t.options.Stimuli)
 	if count := len(words.types()); count > MaxEventTypes {
 		return words, fmt.Errorf("the log has %d types of event (%s), and the limit is %d: "+
 			"the event column should name kinds of action, such as purchase or email, not products", count, listed(words.types()), MaxEventTypes)
 	}
-	if err := t.checkStimuli(log, seen); err != nil {
+	if err := t.checkStimuli(log.Kinds, seen); err != nil {
 		return words, err
 	}
-	if !slices.Contains(seen, true) {
-		first := wallClock(slices.Min(log.Times), log.Location)
+	if seen == nil {
+		first := wallClock(log.First, log.Location)
 		return words, fmt.Errorf("the log has no events before %s: its first is on %s", dateText(until), dateText(first))
 	}
-	if words.Responses == nil {
+	if len(words.Responses) == 0 {
 		return words, fmt.Errorf("there are no responses before %s, only the stimuli %s: leave at least one type out of the stimuli",
 			dateText(until), listed(words.Stimuli))
 	}
@@ -129,16 +135,16 @@ func (t *training) chooseWords(log *events.Log, until int64) (vocabulary, error)
 }
 
 // checkStimuli tells a channel that was never used from a slip in its name.
-func (t *training) checkStimuli(log *events.Log, seen []bool) error {
-	anyKnown := slices.ContainsFunc(t.options.Stimuli, func(name string) bool { return slices.Contains(log.Kinds, name) })
+func (t *training) checkStimuli(kinds, seen []string) error {
+	anyKnown := slices.ContainsFunc(t.options.Stimuli, func(name string) bool { return slices.Contains(kinds, name) })
 	for _, name := range t.options.Stimuli {
-		kind := slices.Index(log.Kinds, name)
-		alike := slices.ContainsFunc(log.Kinds, func(other string) bool { return strings.EqualFold(other, name) })
+		kind := slices.Index(kinds, name)
+		alike := slices.ContainsFunc(kinds, func(other string) bool { return strings.EqualFold(other, name) })
 		if kind < 0 && (alike || !anyKnown) {
-			return fmt.Errorf("the log has no event %q to take as a stimulus: its events are %s", name, listed(log.Kinds))
+			return fmt.Errorf("the log has no event %q to take as a stimulus: its events are %s", name, listed(kinds))
 		}
-		if kind < 0 || !seen[kind] {
-			t.notes = append(t.notes, fmt.Sprintf("%s was never used, so its effect is not estimable; the log's events are %s", name, listed(log.Kinds)))
+		if !slices.Contains(seen, name) {
+			t.notes = append(t.notes, fmt.Sprintf("%s was never used, so its effect is not estimable; the log's events are %s", name, listed(kinds)))
 		}
 	}
 	return nil

@@ -15,7 +15,7 @@ const (
 	priorCustomers = 30_000
 )
 
-// evidencePass listens to the blocks, and gathers for each response the evidence of a sample of the customers.
+// evidencePass gathers for each response the evidence of a sample of the customers.
 type evidencePass struct {
 	During  period
 	Courses []course
@@ -32,12 +32,12 @@ func (p evidencePass) Run(_ context.Context, blocks []*block) ([][]evidence, err
 	for response := range gathered {
 		gathered[response] = make([]evidence, 0, stays)
 	}
-	for i, block := range blocks {
-		sampled := i%p.Stride == 0
-		if sampled || anyListens(batches) {
-			listen(block, batches, len(p.Courses))
+	for i := 0; i < len(blocks); i += p.Stride {
+		block := blocks[i]
+		for _, batch := range batches {
+			batch.load(block)
 		}
-		for response := 0; sampled && response < len(gathered); response++ {
+		for response := range gathered {
 			t := tracerOf(batches, response)
 			for stay := range block.Stays {
 				t.trace(stay)
@@ -56,6 +56,9 @@ type priorFitter struct {
 
 // gather returns the evidence of customers under each course, shard by shard.
 func (f *priorFitter) gather(ctx context.Context, d *design, courses []course) ([][][]evidence, error) {
+	if err := d.listen(ctx, courses); err != nil {
+		return nil, err
+	}
 	gathered := make([][][]evidence, len(courses))
 	err := shard.Fold(ctx, d.shards, evidencePass{d.period, courses, 1 + d.customers/priorCustomers}, func(parts [][]evidence) {
 		for i, part := range parts {

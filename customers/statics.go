@@ -2,6 +2,7 @@ package customers
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -34,28 +35,36 @@ func staticNames(a *attributes) []string {
 func (c column) isAttribute() bool { return c.role == staticRole && c.other > 0 }
 
 // withStatics returns the source with each customer's static features filled in.
-func withStatics(source shard.Source[[]history], space *space, a *attributes) shard.Source[[]history] {
-	count := len(space.Statics)
-	if count == 0 {
+func withStatics(source shard.Set[[]history], space *space, a *attributes) shard.Set[[]history] {
+	if len(space.Statics) == 0 {
 		return source
 	}
-	return shard.MapFunc(source, func(histories []history) []history {
-		values := make([]float64, len(histories)*count)
-		for i := range histories {
-			h := &histories[i]
-			h.Statics = values[i*count:][:count]
-			h.Statics[0] = space.firstAmount(h.Records)
-			if a == nil {
-				continue
-			}
-			if user, found := slices.BinarySearch(a.Users, h.User); found {
-				for j, value := range a.Values[user*len(a.Names):][:len(a.Names)] {
-					h.Statics[1+j] = float64(value)
-				}
+	return shard.Map(source, staticsPass{space, a})
+}
+
+type staticsPass struct {
+	Space      *space
+	Attributes *attributes
+}
+
+// Run implements shard.Pass.
+func (p staticsPass) Run(_ context.Context, histories []history) ([]history, error) {
+	count, a := len(p.Space.Statics), p.Attributes
+	histories, values := slices.Clone(histories), make([]float64, len(histories)*count)
+	for i := range histories {
+		h := &histories[i]
+		h.Statics = values[i*count:][:count]
+		h.Statics[0] = p.Space.firstAmount(h.Records)
+		if a == nil {
+			continue
+		}
+		if user, found := slices.BinarySearch(a.Users, h.User); found {
+			for j, value := range a.Values[user*len(a.Names):][:len(a.Names)] {
+				h.Statics[1+j] = float64(value)
 			}
 		}
-		return histories
-	})
+	}
+	return histories, nil
 }
 
 // firstAmount is the log size of the responses that a customer arrived with, squeezed into ±1.

@@ -1,7 +1,6 @@
 package customers
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -95,22 +94,14 @@ func (t *typeSurvey) count(amount float64) {
 func (s *sizeSurvey) count(size float64) {
 	s.Count++
 	s.LogSum += math.Log(size)
-	s.rank(size)
-}
-
-func (s *sizeSurvey) rank(size float64) {
-	if len(s.Largest) < largestKept || size > s.Largest[largestKept-1] {
-		at, _ := slices.BinarySearchFunc(s.Largest, size, func(a, b float64) int { return cmp.Compare(b, a) })
-		s.Largest = slices.Insert(s.Largest, at, size)
-		s.Largest = s.Largest[:min(len(s.Largest), largestKept)]
-	}
+	s.Largest = keepLargest(s.Largest, largestKept, size)
 }
 
 func (s *sizeSurvey) add(other sizeSurvey) {
 	s.Count += other.Count
 	s.LogSum += other.LogSum
 	for _, size := range other.Largest {
-		s.rank(size)
+		s.Largest = keepLargest(s.Largest, largestKept, size)
 	}
 }
 
@@ -141,6 +132,13 @@ func takeSurvey(ctx context.Context, source shard.Source[[]history], words vocab
 	})
 	slices.Sort(s.ResponseTimes)
 	return s, err
+}
+
+func (s survey) events() (rows int) {
+	for _, t := range s.Types {
+		rows += t.Rows
+	}
+	return rows
 }
 
 // timeBy returns the time by which a share of the responses had happened. Unlike a share of the

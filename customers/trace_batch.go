@@ -1,9 +1,11 @@
 package customers
 
 import (
+	"context"
 	"slices"
 
 	"github.com/habitcast/habitcast/internal/lasso"
+	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/internal/vec"
 )
 
@@ -33,19 +35,17 @@ func (b *traceBatch) load(block *block) {
 	}
 }
 
-// listen loads a block into batches that hold every response, in order. If any of them listens, it
-// records in the block what each response's silence says about leaving.
-func listen(block *block, batches []*traceBatch, responses int) {
+// listen loads a block into batches that hold every response, in order. If any of them listens, the
+// block that is loaded and returned is a copy that knows what each response's silence says about leaving.
+func listen(block *block, batches []*traceBatch, responses int) *block {
+	listens := anyListens(batches)
+	if listens {
+		block = block.with(make([][fates]float32, len(block.Stays)*responses))
+	}
 	for _, batch := range batches {
 		batch.load(block)
 	}
-	if !anyListens(batches) {
-		return
-	}
-	if block.silences == nil {
-		block.silences = make([][fates]float32, len(block.Stays)*responses)
-	}
-	for response := range responses {
+	for response := 0; listens && response < responses; response++ {
 		t := tracerOf(batches, response)
 		for stay := 0; stay < len(block.Stays) && t.posterior != nil; stay++ {
 			t.traceSince(stay, true)
@@ -54,6 +54,43 @@ func listen(block *block, batches []*traceBatch, responses int) {
 			}
 		}
 	}
+	return block
+}
+
+// listenPass returns the silences of each block.
+type listenPass struct {
+	During  period
+	Courses []course
+}
+
+// Run implements shard.Pass.
+func (p listenPass) Run(_ context.Context, blocks []*block) (silences [][][fates]float32, _ error) {
+	batches := newTraceBatches(p.Courses, p.During)
+	for _, block := range blocks {
+		silences = append(silences, listen(block, batches, len(p.Courses)).silences)
+	}
+	return silences, nil
+}
+
+type withSilences struct{}
+
+// Run implements shard.Pass.
+func (withSilences) Run(_ context.Context, pair shard.Pair[[]*block, [][][fates]float32]) ([]*block, error) {
+	blocks := make([]*block, len(pair.First))
+	for i, block := range pair.First {
+		blocks[i] = block.with(pair.Second[i])
+	}
+	return blocks, nil
+}
+
+// listen gives the design's shards the silences under some courses, if any of those listens.
+func (d *design) listen(ctx context.Context, courses []course) error {
+	if !slices.ContainsFunc(courses, func(c course) bool { return c.Listens }) {
+		return nil
+	}
+	silences, err := shard.Keep(ctx, d.blocks, listenPass{d.period, courses})
+	d.shards = shard.Map(shard.Zip(d.blocks, silences), withSilences{})
+	return err
 }
 
 func anyListens(batches []*traceBatch) bool {

@@ -1,6 +1,7 @@
 package customers
 
 import (
+	"context"
 	"math"
 
 	"github.com/habitcast/habitcast/internal/lasso"
@@ -31,30 +32,38 @@ type cohort struct {
 func (p *parameters) past(now int64) period { return period{min(p.Space.Opening, now), now} }
 
 // withPast returns the source with the rows that the model needs to judge each customer at a time.
-func (p *parameters) withPast(source shard.Source[[]history], now int64) shard.Source[cohort] {
-	pass := designPass{p.Space, []period{p.past(now)}, usedColumns(p.Responses)}
-	return shard.MapFunc(source, func(histories []history) cohort {
-		c := cohort{Histories: histories, Past: pass.Periods[0]}
-		if p.Kind == Full {
-			c.Blocks = pass.build(histories)[0].Blocks
-		}
-		return c
+func (p *parameters) withPast(source shard.Source[[]history], now int64) shard.Set[cohort] {
+	return shard.Map(source, p.cohortPass(now))
+}
+
+func (p *parameters) cohortPass(now int64) cohortPass {
+	return cohortPass{designPass{p.Space, []period{p.past(now)}, usedColumns(p.Responses)}, p.Kind == Full}
+}
+
+type cohortPass struct {
+	Design     designPass
+	WithBlocks bool
+}
+
+// Run implements shard.Pass.
+func (p cohortPass) Run(_ context.Context, histories []history) (cohort, error) {
+	c := cohort{Histories: histories, Past: p.Design.Periods[0]}
+	if p.WithBlocks {
+		c.Blocks = p.Design.build(histories)[0].Blocks
+	}
+	return c, nil
+}
+
+type cohortBlocks struct{}
+
+// Run implements shard.Pass.
+func (cohortBlocks) Run(_ context.Context, c cohort) ([]*block, error) { return c.Blocks, nil }
+
+// cohortsOf returns the cohorts of the source that the design was built from.
+func (d *design) cohortsOf(source shard.Source[[]history]) shard.Set[cohort] {
+	return shard.MapFunc(shard.Zip(source, d.blocks), func(pair shard.Pair[[]history, []*block]) cohort {
+		return cohort{pair.First, d.period, pair.Second}
 	})
-}
-
-// zipped is the cohorts of a source whose design is already built.
-type zipped struct {
-	histories shard.Source[[]history]
-	design    *design
-}
-
-// Len implements shard.Source.
-func (z zipped) Len() int { return z.histories.Len() }
-
-// Load implements shard.Source.
-func (z zipped) Load(index int) (cohort, error) {
-	histories, err := z.histories.Load(index)
-	return cohort{histories, z.design.period, z.design.shards[index]}, err
 }
 
 // eachCustomer visits the customers of a cohort in order, with their traits for each response.
@@ -77,7 +86,7 @@ func (c cohort) eachCustomer(responses []responseModel, visit func(h history, tr
 		fadings[response] = newFading(responses[response].Forgetting, tracerOf(batches, response).Calendar)
 	}
 	for _, block := range c.Blocks {
-		listen(block, batches, len(responses))
+		block := listen(block, batches, len(responses))
 		spendings := spenders.of(block)
 		for index, stay := range block.Stays {
 			if err := visitNew(int(stay.Customer)); err != nil {

@@ -37,8 +37,11 @@ func (p *Parted) InParts() *Parted { return p }
 // partRows is enough to make a part worth a file, and little enough for threads to share.
 const partRows = 1 << 16
 
-// InParts returns a view of the log.
+// InParts returns a view of the log, or nil for nil.
 func (l *Log) InParts() *Parted {
+	if l == nil {
+		return nil
+	}
 	p := newParted(l.Location)
 	p.count(l)
 	p.Notes, p.Parts = l.Notes, shard.MapFunc(l.cut(), l.part)

@@ -1,18 +1,15 @@
 package cli
 
 import (
-	"cmp"
-	"errors"
+	"context"
 	"fmt"
-	"io"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/habitcast/habitcast/customers"
 	"github.com/habitcast/habitcast/events"
+	"github.com/habitcast/habitcast/internal/cluster"
 	"github.com/habitcast/habitcast/internal/report/customerspage"
 )
 
@@ -22,69 +19,56 @@ func customersCommand() *cobra.Command {
 		customersPlanCommand(), customersAssignCommand(), customersCompareCommand(), customersControlCommand(), customersLiftCommand())
 }
 
-// readModelAndEvents reads the arguments MODEL and EVENTS. Without --timezone, the log is read in the model's.
-func (j *job) readModelAndEvents() (*customers.Model, *events.Log, error) {
+// readModel reads the argument MODEL. Without --timezone, later files are read in the model's.
+func (j *job) readModel() (*customers.Model, error) {
 	model, err := loadModel(j, j.arg("MODEL"), customers.Load)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if zone, err := time.LoadLocation(model.Summary().Timezone); err == nil && j.reading.Location == nil {
 		j.reading.Location = zone
+	}
+	return model, nil
+}
+
+func (j *job) readModelAndEvents() (*customers.Model, *events.Log, error) {
+	model, err := j.readModel()
+	if err != nil {
+		return nil, nil, err
 	}
 	log, err := j.readEvents()
 	return model, log, err
 }
 
-// customersPage is a report in the making.
-type customersPage struct {
-	customerspage.Input
-	// options fit a model like the page's, for the test on held-out time. Their Until is the page's present.
-	options customers.Options
-	horizon time.Duration // of the page's forecast, if it has one
+func (j *job) openModelAndEvents() (input customerspage.Input, err error) {
+	if input.Model, err = j.readModel(); err == nil {
+		input.Log, err = j.openEvents()
+	}
+	return input, err
 }
 
-// report returns the writer of the page, or nil without --report. Whichever command asks, the page
-// shows whether to trust the model, so this adds a test on held-out time and the effects of contacts.
-func (p customersPage) report(j *job) (func(io.Writer) error, error) {
-	if j.report == "" {
-		return nil, nil //nolint:nilnil // no page was asked for
-	}
-	return p.complete(j)
+// customersResult is what the jobs of fit and forecast give.
+type customersResult struct {
+	model    *customers.Model
+	forecast *customers.Forecast
+	page     rendered
 }
 
-func (p customersPage) complete(j *job) (func(io.Writer) error, error) {
-	p.Source = cmp.Or(p.Source, j.eventsName())
-	var err error
-	if p.Evaluation == nil {
-		p.Evaluation, err = customers.Evaluate(j.ctx, p.Log, customers.EvaluateOptions{Options: p.options, Horizon: p.horizon, Seed: j.seed})
-		if err != nil && j.ctx.Err() != nil {
-			return nil, err
-		} else if err != nil {
-			p.Notes = append(p.Notes, "no test on held-out time was possible: "+err.Error())
-		}
-	}
-	if p.Effects == nil && len(p.options.Stimuli) > 0 {
-		const effectsHorizon = 16 * 7 * 24 * time.Hour
-		options := customers.EffectsOptions{From: p.options.Until, Horizon: min(effectsHorizon, p.Model.LongestWindow()), Seed: j.seed}
-		if p.Effects, err = p.Model.Effects(j.ctx, p.Log, options); err != nil && !errors.Is(err, customers.ErrRunaway) {
-			return nil, err
-		}
-	}
-	return customerspage.New(p.Input).Write, nil
+func init() {
+	cluster.Register(customersFit{})
+	cluster.Register(customersForecast{})
 }
 
-// eventsName names the log for a page, without the folders of the user's machine.
-func (j *job) eventsName() string {
-	var names []string
-	for _, export := range j.exports {
-		names = append(names, filepath.Base(export.Path))
+// customersFit fits the page's log with the page's options.
+type customersFit struct{ page customersPage }
+
+// Run implements cluster.Job.
+func (f customersFit) Run(ctx context.Context) (done customersResult, err error) {
+	if done.model, err = customers.Fit(ctx, f.page.Log, f.page.options); err == nil {
+		f.page.Model = done.model
+		done.page, err = f.page.render(ctx)
 	}
-	if path := j.arg(eventsArgument); path == "-" {
-		return "standard input"
-	} else if path != "" {
-		return filepath.Base(path)
-	}
-	return strings.Join(names, ", ")
+	return done, err
 }
 
 func customersFitCommand() *cobra.Command {
@@ -95,25 +79,19 @@ func customersFitCommand() *cobra.Command {
 		Long: "Fit a model of every response in a log.\n\nEVENTS has the columns user, time and, optionally, event and amount. " +
 			"Name the events that the firm sends with --stimuli; all others are responses.",
 		Example: "  habitcast customers fit events.csv --stimuli email,catalog -o shop.model",
-	}, readsEvents|writesModel|printsJSON|writesReport|usesSeed|usesThreads, func(j *job) error {
-		options, err := flags.read(j)
-		if err != nil {
-			return err
-		}
-		log, err := j.readEvents()
-		if err != nil {
-			return err
-		}
-		model, err := customers.Fit(j.ctx, log, options)
-		if err != nil {
-			return err
-		}
-		summary := model.Summary()
-		page, err := customersPage{Input: customerspage.Input{Log: log, Model: model}, options: options}.report(j)
-		if err != nil {
-			return err
-		}
-		return j.emit(result{table: summary.Table(), summary: summary, notes: append(summary.Notes, stimuliHint(summary)...), model: model.Save, report: page})
+	}, readsEvents|writesModel|printsJSON|writesReport|usesSeed|usesThreads|distributes, func(j *job) error {
+		return compute(j, func() (cluster.Job[customersResult], error) {
+			options, err := flags.read(j)
+			if err != nil {
+				return nil, err
+			}
+			log, err := j.openEvents()
+			return customersFit{j.customersPage(customerspage.Input{Log: log}, options)}, err
+		}, func(done customersResult) error {
+			summary := done.model.Summary()
+			notes := append(summary.Notes, stimuliHint(summary)...)
+			return j.emit(result{table: summary.Table(), summary: summary, notes: notes, model: done.model.Save, report: done.page.write})
+		})
 	})
 	flags.add(command)
 	return command

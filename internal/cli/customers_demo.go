@@ -30,11 +30,12 @@ func customersDemo(j *job, folder string) error {
 	if err != nil {
 		return err
 	}
-	page, err := customersPage{customerspage.Input{Source: "A simulated shop", Log: log, Model: model, Forecast: forecast}, options, horizon}.complete(j)
+	shown := customerspage.Input{Source: "A simulated shop", Log: log.InParts(), Model: model, Forecast: forecast}
+	page, err := customersPage{shown, options, horizon, j.seed}.render(j.ctx)
 	if err != nil {
 		return err
 	}
-	err = cmp.Or(log.Table().WriteFile(j.ctx, input), forecast.Table().WriteFile(j.ctx, output), j.writeFile(modelPath, model.Save), j.writeFile(pagePath, page))
+	err = cmp.Or(log.Table().WriteFile(j.ctx, input), forecast.Table().WriteFile(j.ctx, output), j.writeFile(modelPath, model.Save), j.writeFile(pagePath, page.write))
 	if err != nil {
 		return err
 	}

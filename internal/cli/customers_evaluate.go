@@ -20,14 +20,14 @@ func customersEvaluateCommand() *cobra.Command {
 			"ctauc and log_likelihood judge the predicted rate at each later moment (higher is better). " +
 			"deviance, mae and total_error judge the forecast made at the split (nearer 0 is better), and coverage is the share of weeks inside its 90% band.",
 		Example: "  habitcast customers evaluate events.csv --split 2024-07-01 --stimuli email,catalog --report test.html",
-	}, readsEvents|writesTable|printsJSON|writesReport|usesSeed|usesThreads, func(j *job) (err error) {
+	}, readsEvents|writesTable|printsJSON|writesReport|usesSeed|usesThreads|scales, func(j *job) (err error) {
 		if options.Backtests < 1 || options.Backtests > customers.MaxBacktests {
 			return usagef("--backtests must be from 1 to %d", customers.MaxBacktests)
 		}
 		if options.Options, err = flags.read(j); err != nil {
 			return err
 		}
-		log, err := j.readEvents()
+		log, err := j.openEvents()
 		if err != nil {
 			return err
 		}
@@ -41,9 +41,10 @@ func customersEvaluateCommand() *cobra.Command {
 			r.notes = append(r.notes, fmt.Sprintf("%d customers first appear after the split, and are scored as new from their arrival; --json has their forecast",
 				evaluation.NewCustomers))
 		}
-		page := customersPage{Input: customerspage.Input{Log: log, Model: evaluation.Model, Evaluation: evaluation}, options: options.Options}
+		page := j.customersPage(customerspage.Input{Log: log, Model: evaluation.Model, Evaluation: evaluation}, options.Options)
 		page.options.Until = evaluation.Split
-		if r.report, err = page.report(j); err != nil {
+		html, err := page.render(j.ctx)
+		if r.report = html.write; err != nil {
 			return err
 		}
 		return j.emit(r)

@@ -115,18 +115,18 @@ func readBeside[T any](j *job, read func(table.Options) (T, error)) (T, error) {
 }
 
 // readContacts reads the value of --contacts: nil if it is empty, and an empty log if it is "none".
-func (j *job) readContacts(path string, stimuli []string) (*events.Log, error) {
+func (j *job) readContacts(path string, stimuli []string) (*events.Parted, error) {
 	switch path {
 	case "":
 		return nil, nil //nolint:nilnil // nil asks for the default
 	case "none":
-		return &events.Log{}, nil
+		return &events.Parted{}, nil
 	}
 	source := events.Source{Path: path, DefaultKind: "contact"}
 	if len(stimuli) == 1 {
 		source.DefaultKind = stimuli[0]
 	}
-	return readBeside(j, func(options table.Options) (*events.Log, error) {
-		return events.ReadSources(j.ctx, []events.Source{source}, options)
+	return readBeside(j, func(options table.Options) (*events.Parted, error) {
+		return events.Open(j.ctx, []events.Source{source}, options)
 	})
 }

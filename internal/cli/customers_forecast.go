@@ -1,12 +1,13 @@
 package cli
 
 import (
+	"context"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/habitcast/habitcast/customers"
-	"github.com/habitcast/habitcast/internal/report/customerspage"
+	"github.com/habitcast/habitcast/internal/cluster"
 )
 
 // aheadFlags are --from and --horizon.
@@ -30,6 +31,22 @@ func (a *aheadFlags) check() error {
 	return nil
 }
 
+// customersForecast forecasts the page's log with the page's model.
+type customersForecast struct {
+	options customers.ForecastOptions
+	page    customersPage
+}
+
+// Run implements cluster.Job.
+func (f customersForecast) Run(ctx context.Context) (done customersResult, err error) {
+	f.options.WithoutRows = true
+	if done.forecast, err = f.page.Model.Forecast(ctx, f.page.Log, f.options); err == nil {
+		f.page.Forecast, f.page.options.Until, f.page.horizon = done.forecast, done.forecast.From, f.options.Horizon
+		done.page, err = f.page.render(ctx)
+	}
+	return done, err
+}
+
 func customersForecastCommand() *cobra.Command {
 	var ahead aheadFlags
 	var options customers.ForecastOptions
@@ -41,32 +58,24 @@ func customersForecastCommand() *cobra.Command {
 			"the expected count, the chance of any, the expected amount with a 90% interval, the chance that the customer is still active, " +
 			"and their discounted lifetime value. --json gives the totals by week.",
 		Example: "  habitcast customers forecast shop.model events.csv --horizon 26w -o forecast.csv --report forecast.html",
-	}, readsEvents|writesTable|printsJSON|writesReport|usesSeed|usesThreads, func(j *job) error {
+	}, readsEvents|writesTable|printsJSON|writesReport|usesSeed|usesThreads|distributes, func(j *job) error {
 		if err := ahead.check(); err != nil {
 			return err
 		}
 		if !(options.Discount > 0) {
 			return usagef("--discount must be above 0, such as 0.1 for 10%% a year")
 		}
-		model, log, err := j.readModelAndEvents()
-		if err != nil {
-			return err
-		}
-		options.From, options.Horizon, options.Seed = ahead.from.in(log.Location), time.Duration(ahead.horizon), j.seed
-		if options.Contacts, err = j.readContacts(contacts, model.Summary().Stimuli); err != nil {
-			return err
-		}
-		forecast, err := model.Forecast(j.ctx, log, options)
-		if err != nil {
-			return err
-		}
-		page := customersPage{customerspage.Input{Log: log, Model: model, Forecast: forecast}, model.Options(), options.Horizon}
-		page.options.Until = forecast.From
-		write, err := page.report(j)
-		if err != nil {
-			return err
-		}
-		return j.emit(result{table: forecast.Table(), summary: forecast, notes: forecast.Notes, report: write})
+		return compute(j, func() (cluster.Job[customersResult], error) {
+			input, err := j.openModelAndEvents()
+			if err != nil {
+				return nil, err
+			}
+			options.From, options.Horizon, options.Seed = ahead.from.in(input.Log.Location), time.Duration(ahead.horizon), j.seed
+			options.Contacts, err = j.readContacts(contacts, input.Model.Summary().Stimuli)
+			return customersForecast{options, j.customersPage(input, input.Model.Options())}, err
+		}, func(done customersResult) error {
+			return j.emit(result{pieces: done.forecast.Pieces(j.ctx), summary: done.forecast, notes: done.forecast.Notes, report: done.page.write})
+		})
 	})
 	ahead.add(command)
 	command.Flags().StringVar(&contacts, "contacts", "", "the planned contacts, as a `FILE` of user, time and event, or none (default: they go on as lately)")
@@ -83,15 +92,16 @@ func customersEffectsCommand() *cobra.Command {
 		Long: "Estimate what one more contact in each channel causes.\n\nThe table has the mean effect per customer of one contact now and none later, " +
 			"with a 90% interval. The direct part is the contact's own; the indirect part comes through responses such as visits.",
 		Example: "  habitcast customers effects shop.model events.csv --horizon 16w",
-	}, readsEvents|writesTable|printsJSON|writesReport|usesSeed|usesThreads, func(j *job) error {
+	}, readsEvents|writesTable|printsJSON|writesReport|usesSeed|usesThreads|scales, func(j *job) error {
 		if err := ahead.check(); err != nil {
 			return err
 		}
-		model, log, err := j.readModelAndEvents()
+		input, err := j.openModelAndEvents()
 		if err != nil {
 			return err
 		}
-		effects, err := model.Effects(j.ctx, log, customers.EffectsOptions{From: ahead.from.in(log.Location), Horizon: time.Duration(ahead.horizon), Seed: j.seed})
+		options := customers.EffectsOptions{From: ahead.from.in(input.Log.Location), Horizon: time.Duration(ahead.horizon), Seed: j.seed}
+		effects, err := input.Model.Effects(j.ctx, input.Log, options)
 		if err != nil {
 			return err
 		}
@@ -99,9 +109,10 @@ func customersEffectsCommand() *cobra.Command {
 		if overTime {
 			r.table = effects.TableOverTime()
 		}
-		page := customersPage{Input: customerspage.Input{Log: log, Model: model, Effects: effects}, options: model.Options()}
-		page.options.Until = effects.From
-		if r.report, err = page.report(j); err != nil {
+		page := j.customersPage(input, input.Model.Options())
+		page.Effects, page.options.Until = effects, effects.From
+		html, err := page.render(j.ctx)
+		if r.report = html.write; err != nil {
 			return err
 		}
 		return j.emit(r)

@@ -135,13 +135,27 @@ func (j *job) stdout() io.Writer {
 	return j.command.OutOrStdout()
 }
 
-// readEvents reads the argument EVENTS, or the files of --events, and shows the reader's notes.
-func (j *job) readEvents() (*events.Log, error) {
-	sources := j.exports
-	if len(sources) == 0 {
-		sources = []events.Source{{Path: j.arg(eventsArgument)}}
+// eventSources are the argument EVENTS, or the files of --events.
+func (j *job) eventSources() []events.Source {
+	if len(j.exports) > 0 {
+		return j.exports
 	}
-	log, err := events.ReadSources(j.ctx, sources, j.reading)
+	return []events.Source{{Path: j.arg(eventsArgument)}}
+}
+
+// readEvents reads the events into memory, and shows the reader's notes.
+func (j *job) readEvents() (*events.Log, error) {
+	log, err := events.ReadSources(j.ctx, j.eventSources(), j.reading)
+	if err != nil {
+		return nil, err
+	}
+	j.note(log.Notes...)
+	return log, nil
+}
+
+// openEvents is readEvents for a command that scales.
+func (j *job) openEvents() (*events.Parted, error) {
+	log, err := events.Open(j.ctx, j.eventSources(), j.reading)
 	if err != nil {
 		return nil, err
 	}

@@ -92,7 +92,7 @@ func (t team) muster(ctx context.Context, server client.Client, site Site) (fit 
 			return fit, others, nil
 		case time.Now().Before(deadline):
 		case others != nil:
-			return nil, nil, errors.Join(others[:min(len(others), mostNamed)]...)
+			return nil, nil, fmt.Errorf("%w\nNo other worker is running; %s", errors.Join(others[:min(len(others), mostNamed)]...), site.startAdvice())
 		default:
 			return nil, nil, fmt.Errorf("no workers are running; %s", site.startAdvice())
 		}

@@ -22,6 +22,8 @@ type momentsPass struct {
 	Gradients bool  // whether Features is wanted
 }
 
+func init() { shard.Register(momentsPass{}) }
+
 // Run implements shard.Pass.
 func (p momentsPass) Run(_ context.Context, blocks []Block) ([]moments, error) {
 	results := make([]moments, len(p.Weights))

@@ -128,10 +128,12 @@ func (m *customerModel) forecastOptions(r *forecastRequest, c *clock, limits Lim
 	if len(m.about.Stimuli) == 1 {
 		kind = m.about.Stimuli[0]
 	}
-	if o.Contacts, err = c.logOf("contacts", r.Contacts, kind); err != nil {
+	contacts, err := c.logOf("contacts", r.Contacts, kind)
+	if err != nil {
 		return o, err
 	}
-	return o, atMost(limits.Batch, len(o.Contacts.Users), "customers among the contacts")
+	o.Contacts = contacts
+	return o, atMost(limits.Batch, len(contacts.Users), "customers among the contacts")
 }
 
 type contactPlan struct {

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"sync"
 
+	"github.com/habitcast/habitcast/internal/progress"
 	"github.com/habitcast/habitcast/internal/wire"
 )
 
@@ -148,9 +149,23 @@ func Zip[A, B any](first Source[A], second Source[B]) Set[Pair[A, B]] {
 
 // Keep runs a pass once, and returns its results as a set. They are on disk if the source is.
 func Keep[S, T any](ctx context.Context, source Source[S], pass Pass[S, T]) (Set[T], error) {
+	return keep(ctx, source, pass, func() {})
+}
+
+// KeepAs is Keep as a task whose progress is shown.
+func KeepAs[S, T any](ctx context.Context, name string, source Source[S], pass Pass[S, T]) (Set[T], error) {
+	task := progress.Start(ctx, name, source.Len())
+	return keep(ctx, source, pass, func() { task.Advance(1) })
+}
+
+func keep[S, T any](ctx context.Context, source Source[S], pass Pass[S, T], advance func()) (Set[T], error) {
 	store := SetOf(source).home()
 	if store == nil {
-		kept, err := Collect(ctx, source, pass)
+		kept := make(Slice[T], 0, source.Len())
+		err := Fold(ctx, source, pass, func(result T) {
+			kept = append(kept, result)
+			advance()
+		})
 		return SetOf(kept), err
 	}
 	results := Map(source, pass)
@@ -159,12 +174,12 @@ func Keep[S, T any](ctx context.Context, source Source[S], pass Pass[S, T]) (Set
 		return Set[T]{recipe{count: results.count, folder: placed.keptFolder(), store: store}}, err
 	}
 	folder := store.newFolder()
-	err := Each(ctx, Ranges(results.count, 1), func(one Range) error {
+	err := Fold(ctx, Ranges(results.count, 1), Func[Range, struct{}](func(ctx context.Context, one Range) (none struct{}, _ error) {
 		result, err := results.loadTyped(ctx, one.From)
 		if err != nil {
-			return err
+			return none, err
 		}
-		return store.save(folder, one.From, &result)
-	})
+		return none, store.save(folder, one.From, &result)
+	}), func(struct{}) { advance() })
 	return Set[T]{recipe{count: results.count, folder: folder, store: store}}, err
 }

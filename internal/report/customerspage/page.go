@@ -4,6 +4,7 @@ package customerspage
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -12,12 +13,13 @@ import (
 	"github.com/habitcast/habitcast/customers"
 	"github.com/habitcast/habitcast/events"
 	"github.com/habitcast/habitcast/internal/report"
+	"github.com/habitcast/habitcast/internal/shard"
 )
 
 // Input is what there is to show. Only Model and Log are required.
 type Input struct {
 	Source string // the name of the log
-	Log    *events.Log
+	Log    *events.Parted
 	Model  *customers.Model
 	// Forecast, Evaluation and Effects each add their sections.
 	Forecast   *customers.Forecast
@@ -33,12 +35,24 @@ type findings struct {
 	// main is the response that the page leads with, and others are the rest.
 	main   string
 	others []string
+	// countRepeats is Model.CountRepeats on the log.
+	countRepeats func(response string, from, known time.Time, weeks int) []float64
+	best         []customers.CustomerForecast
 }
 
 // New returns the report.
-func New(input Input) report.Page {
+func New(ctx context.Context, input Input) (_ report.Page, failure error) {
 	f := findings{Input: input, summary: input.Model.Summary()}
-	f.rankResponses()
+	f.countRepeats = func(response string, from, known time.Time, weeks int) []float64 {
+		counts, err := f.Model.CountRepeats(ctx, f.Log, response, from, known, weeks)
+		if failure = cmp.Or(failure, err); err != nil {
+			return make([]float64, weeks)
+		}
+		return counts
+	}
+	if err := cmp.Or(f.rankResponses(ctx), f.findBest()); err != nil {
+		return report.Page{}, err
+	}
 	page := report.Page{
 		Title: "Customer forecast",
 		Subtitle: fmt.Sprintf("%s · %s · %s to %s",
@@ -58,17 +72,26 @@ func New(input Input) report.Page {
 			page.Sections = append(page.Sections, *s)
 		}
 	}
-	return page
+	return page, failure
 }
 
 // rankResponses leads with the commonest response that brings money in.
-func (f *findings) rankResponses() {
+func (f *findings) rankResponses(ctx context.Context) error {
 	revenue := map[string]float64{}
-	for row, amount := range f.Log.Amounts {
-		if amount > 0 {
-			revenue[f.Log.Kinds[f.Log.KindOf[row]]] += amount
+	sum := shard.Func[*events.Log, map[string]float64](func(_ context.Context, part *events.Log) (map[string]float64, error) {
+		sums := map[string]float64{}
+		for row, amount := range part.Amounts {
+			if amount > 0 {
+				sums[part.Kinds[part.KindOf[row]]] += amount
+			}
 		}
-	}
+		return sums, nil
+	})
+	err := shard.Fold(ctx, f.Log.Parts, sum, func(sums map[string]float64) {
+		for kind, amount := range sums {
+			revenue[kind] += amount
+		}
+	})
 	var names []string
 	for _, r := range f.summary.Responses {
 		names = append(names, r.Event)
@@ -77,6 +100,7 @@ func (f *findings) rankResponses() {
 		return cmp.Or(cmp.Compare(revenue[b], revenue[a]), f.summary.Data.Events[b]-f.summary.Data.Events[a])
 	})
 	f.main, f.others = names[0], names[1:]
+	return err
 }
 
 func (f findings) responses() []string { return append([]string{f.main}, f.others...) }

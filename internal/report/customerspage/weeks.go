@@ -43,7 +43,7 @@ func (f findings) past(t *customers.Total) report.Series {
 	for i := range weeks {
 		weeks[i] = customers.Stretch{From: t.From.AddDate(0, 0, 7*(i-count)), Days: 7}
 	}
-	counts := f.Model.CountRepeats(f.Log, t.Event, weeks[0].From, t.From, count)
+	counts := f.countRepeats(t.Event, weeks[0].From, t.From, count)
 	s := weeklySeries("Before the forecast", weeks, counts)
 	s.Color = report.Grey
 	return s
@@ -52,8 +52,8 @@ func (f findings) past(t *customers.Total) report.Series {
 // since returns what happened in those whole weeks of a forecast that the log already has.
 func (f findings) since(t *customers.Total) []float64 {
 	const lastDay = 24 * time.Hour // a week is whole once its last day has events
-	known := time.UnixMicro(slices.Max(f.Log.Times)).Add(lastDay).Sub(t.From).Hours() / 24
-	return f.Model.CountRepeats(f.Log, t.Event, t.From, t.From, max(0, int(min(known, t.Days)/7)))
+	known := time.UnixMicro(f.Log.Last).Add(lastDay).Sub(t.From).Hours() / 24
+	return f.countRepeats(t.Event, t.From, t.From, max(0, int(min(known, t.Days)/7)))
 }
 
 func (f findings) weeksChart(t *customers.Total, actual []float64) report.Chart {
@@ -95,19 +95,25 @@ func (f findings) forecastSection() *report.Section {
 	return s
 }
 
-func (f findings) bestCustomers() report.Table {
-	var rows []customers.CustomerForecast
-	for _, row := range f.Forecast.Rows {
-		if row.Event == f.main {
-			rows = append(rows, row)
-		}
-	}
-	slices.SortStableFunc(rows, func(a, b customers.CustomerForecast) int {
-		return cmp.Or(cmp.Compare(b.Amount, a.Amount), cmp.Compare(b.Count, a.Count))
-	})
+func (f *findings) findBest() error {
 	const shown = 5
+	if f.Forecast == nil {
+		return nil
+	}
+	return f.Forecast.Each(func(row customers.CustomerForecast) {
+		if row.Event == f.main {
+			f.best = append(f.best, row)
+			slices.SortStableFunc(f.best, func(a, b customers.CustomerForecast) int {
+				return cmp.Or(cmp.Compare(b.Amount, a.Amount), cmp.Compare(b.Count, a.Count))
+			})
+			f.best = f.best[:min(len(f.best), shown)]
+		}
+	})
+}
+
+func (f findings) bestCustomers() report.Table {
 	t := report.Table{Title: "The most promising customers", Columns: columns("Customer", "Count", "Amount", "Still active", "Lifetime value")}
-	for _, r := range rows[:min(shown, len(rows))] {
+	for _, r := range f.best {
 		t.Rows = append(t.Rows, report.Row{Cells: []string{
 			r.User, report.Number(r.Count), report.Number(r.Amount), report.Percent(r.Active), report.Number(r.LifetimeValue),
 		}})

@@ -1,0 +1,189 @@
+package customers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/habitcast/habitcast/events"
+	"github.com/habitcast/habitcast/internal/shard"
+)
+
+// excerpt is the rows of a log from one time up to, but not including, another.
+type excerpt struct {
+	log *events.Parted
+	selection
+}
+
+// selection says which rows an excerpt keeps, and how it numbers their types.
+type selection struct {
+	period
+	words vocabulary
+	// onlyStimuli leaves out the responses.
+	onlyStimuli bool
+}
+
+// sheet is a selection applied to one part of a log.
+type sheet struct {
+	*events.Log
+	period
+	kinds []int // the number of each of the part's kinds in the vocabulary, or -1 to leave it out
+}
+
+func (s selection) of(part *events.Log) *sheet {
+	kinds, types := make([]int, len(part.Kinds)), s.words.types()
+	for i, name := range part.Kinds {
+		if kinds[i] = slices.Index(types, name); s.onlyStimuli && kinds[i] < len(s.words.Responses) {
+			kinds[i] = -1
+		}
+	}
+	return &sheet{part, s.period, kinds}
+}
+
+// rows returns the rows of a user that lie in the sheet's time.
+func (s *sheet) rows(user int) shard.Range {
+	first := s.Offsets[user]
+	times := s.Times[first:s.Offsets[user+1]]
+	search := func(bound int64) int {
+		return first + sort.Search(len(times), func(i int) bool { return wallClock(times[i], s.Location) >= bound })
+	}
+	return shard.Range{From: search(s.From), To: search(s.To)}
+}
+
+// contents describes the rows in an excerpt's time: those it keeps, and those it leaves out.
+type contents struct {
+	kept, left int
+	byType     []int
+	// first is the earliest time that is kept.
+	first     int64
+	firstLeft events.Event
+	// lasts are the latest times at which customers last responded, falling, and responders counts all who did.
+	lasts      []int64
+	responders int
+}
+
+const lastsKept = 64
+
+type inspectPass struct{ selection }
+
+// Run implements shard.Pass.
+func (p inspectPass) Run(_ context.Context, part *events.Log) (contents, error) {
+	s, c := p.of(part), contents{first: never, byType: make([]int, len(p.words.Responses)+len(p.words.Stimuli))}
+	for user := range part.Users {
+		rows, lastResponse := s.rows(user), -1
+		for row := rows.From; row < rows.To; row++ {
+			if kind := s.kinds[part.KindOf[row]]; kind >= 0 {
+				c.byType[kind]++
+				if c.kept, c.first = c.kept+1, min(c.first, part.Times[row]); kind < len(p.words.Responses) {
+					lastResponse = row
+				}
+			} else if c.left++; c.left == 1 {
+				c.firstLeft = part.Event(user, row)
+			}
+		}
+		if lastResponse >= 0 {
+			c.responders, c.lasts = c.responders+1, keepLargest(c.lasts, lastsKept, part.Times[lastResponse])
+		}
+	}
+	return c, nil
+}
+
+// keepLargest adds a value to a falling list of at most so many.
+func keepLargest[T cmp.Ordered](falling []T, most int, value T) []T {
+	if len(falling) == most && value <= falling[most-1] {
+		return falling
+	}
+	at, _ := slices.BinarySearchFunc(falling, value, func(a, b T) int { return cmp.Compare(b, a) })
+	falling = slices.Insert(falling, at, value)
+	return falling[:min(len(falling), most)]
+}
+
+func (e excerpt) inspect(ctx context.Context) (contents, error) {
+	c := contents{first: never, byType: make([]int, len(e.words.types()))}
+	err := shard.Fold(ctx, e.log.Parts, inspectPass{e.selection}, func(part contents) {
+		if c.left == 0 {
+			c.firstLeft = part.firstLeft
+		}
+		c.kept, c.left, c.responders, c.first = c.kept+part.kept, c.left+part.left, c.responders+part.responders, min(c.first, part.first)
+		for kind, rows := range part.byType {
+			c.byType[kind] += rows
+		}
+		for _, last := range part.lasts {
+			c.lasts = keepLargest(c.lasts, lastsKept, last)
+		}
+	})
+	c.first = wallClock(c.first, e.log.Location)
+	for i, last := range c.lasts {
+		c.lasts[i] = wallClock(last, e.log.Location)
+	}
+	return c, err
+}
+
+func (c contents) notes(why string) []string {
+	if c.left == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%d rows %s were left out, the first being %q of customer %q on %s",
+		c.left, why, c.firstLeft.Kind, c.firstLeft.User, c.firstLeft.Time.Format(time.DateOnly))}
+}
+
+// past is the rows of a log before a day.
+type past struct {
+	excerpt
+	seen  contents
+	notes []string
+}
+
+// dayAfter returns the start of the day after a log's last event.
+func dayAfter(log *events.Parted) int64 { return floorTo(wallClock(log.Last, log.Location), day) + day }
+
+// pastOf looks at a log before the start of a day. By default that is the day after the last event.
+// But logs also hold scheduled contacts and mistyped years, and the time up to those would pass for
+// everybody's silence. So where responses plainly end earlier, the default is the day after them.
+func pastOf(ctx context.Context, log *events.Parted, words vocabulary, date time.Time) (p past, err error) {
+	p.excerpt = excerpt{log, selection{period: period{-never, dayAfter(log)}, words: words}}
+	if !date.IsZero() {
+		p.To = dayStart(date, log.Location)
+	}
+	if p.seen, err = p.inspect(ctx); err != nil {
+		return p, err
+	}
+	end, plain := p.seen.endOfResponses(p.To)
+	switch before := p.seen; {
+	case end == p.To:
+	case plain && date.IsZero():
+		p.To = end
+		p.seen, err = p.inspect(ctx)
+		p.notes = []string{fmt.Sprintf("responses end on %s, so the %d rows from then to %s were taken for scheduled contacts or wrong dates, and left out; "+
+			"if that time was really silent, give --until or --from", dateText(end-day), before.kept-p.seen.kept, dateText(dayAfter(log)-day))}
+	default:
+		p.notes = []string{fmt.Sprintf("responses all but stop on %s, and the time from then to %s counts as silence, which lowers every forecast; "+
+			"if the log does not cover that time, give --until or --from %s", dateText(end-day), dateText(p.To), dateText(end))}
+	}
+	return p, err
+}
+
+// endOfResponses returns the day after responses all but stop, or the end of the excerpt if they go on
+// to within two weeks of it. It is plain that they stop if the silence is where hundreds were due.
+func (c contents) endOfResponses(to int64) (end int64, plain bool) {
+	const strayOneIn, mostStrays, witnesses, timesAsLong = 100, 20, 30, 8
+	if c.responders == 0 {
+		return to, false
+	}
+	strays := min(c.responders/strayOneIn, mostStrays)
+	if strays == 0 && c.responders > witnesses+1 {
+		strays = 1
+	}
+	last := c.lasts[strays]
+	plain = len(c.lasts) > strays+witnesses && timesAsLong*(last-c.lasts[strays+witnesses]) <= to-last
+	for ; strays > 0 && c.lasts[strays-1]-last <= week; strays-- {
+		last = c.lasts[strays-1]
+	}
+	if to-last <= 2*week {
+		return to, false
+	}
+	return floorTo(last, day) + day, plain
+}
