@@ -56,6 +56,7 @@ var suites = []suite{
 	{"travel-size", travelSizeSuite},
 	{"route-speed", routeSpeedSuite},
 	{"regret", regretSuite},
+	{"serve", serveSuite},
 }
 
 // bench holds the absolute paths that suites work with.
