@@ -15,6 +15,7 @@ type calendar struct {
 	// Seen is the period that was fitted, beyond which a trend fades.
 	Seen     period
 	Holidays holidays
+	known    knownFactors `wire:"-"`
 }
 
 // term is a group of calendar features.
@@ -87,6 +88,9 @@ func (c *calendar) features(during period) vec.Matrix {
 
 // factors returns the factor of each day of a period.
 func (c *calendar) factors(during period) []float64 {
+	if factors := c.known.during(during); factors != nil {
+		return factors
+	}
 	factors, features := make([]float64, during.days()), c.features(during)
 	for d := range factors {
 		factors[d] = math.Exp(c.Intercept + vec.Dot(features.Row(d), c.Weights))

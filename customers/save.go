@@ -27,6 +27,7 @@ func Load(r io.Reader) (*Model, error) {
 	if !m.isSound() {
 		return nil, fmt.Errorf("%w: its parts do not fit together", modelfile.ErrAltered)
 	}
+	m.knowCalendars()
 	return m, nil
 }
 
