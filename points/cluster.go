@@ -43,7 +43,7 @@ func Cluster(ctx context.Context, data Data, options ClusterOptions) (*Clusterin
 	if options.Clusters > p.size() {
 		return nil, fmt.Errorf("%d clusters need as many distinct rows, and there are %d; ask for fewer", options.Clusters, p.size())
 	}
-	model := &Model{clusters{Columns: p.columns, Summary: Summary{
+	model := &Model{stored: clusters{Columns: p.columns, Summary: Summary{
 		Rows: data.Rows(), DistinctRows: p.size(), Columns: columnNames(p.columns), LogScales: knees(p.columns),
 		Method: cmp.Or(options.Method, Search), Asked: options.Clusters, Notes: p.notes,
 	}}}

@@ -22,7 +22,11 @@ type DensityOptions struct {
 
 // Density is an estimate of a density, or of a conditional one. It is immutable and safe for
 // concurrent use.
-type Density struct{ stored blend }
+type Density struct {
+	stored       blend
+	scorers      remembered[[]scorer]
+	conditioners remembered[*conditioner]
+}
 
 // blend is what a density's file holds: Σ Weight · p(targets | given) over the parts.
 type blend struct {
@@ -98,7 +102,7 @@ func Fit(ctx context.Context, data Data, options DensityOptions) (*Density, erro
 	if err := b.fit(ctx, p); err != nil {
 		return nil, err
 	}
-	return &Density{b}, nil
+	return &Density{stored: b}, nil
 }
 
 // reduceRepeats counts a table that holds every row several times as one copy. Otherwise each
@@ -130,10 +134,12 @@ func (d *Density) Score(ctx context.Context, data Data) ([]float64, error) {
 		if given == len(observed) {
 			return func(batch) {}
 		}
-		scorers := make([]scorer, len(b.Parts))
-		for i, p := range b.Parts {
-			scorers[i] = newScorer(marginals(p.Components, observed), given)
-		}
+		scorers := d.scorers.get(observed, func() (scorers []scorer) {
+			for _, p := range b.Parts {
+				scorers = append(scorers, newScorer(marginals(p.Components, observed), given))
+			}
+			return scorers
+		})
 		scaling := stretchOf(pick(b.Columns, observed), given)
 		return func(rows batch) {
 			for i, score := range b.mix(scorers, rows.points) {

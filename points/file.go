@@ -33,7 +33,7 @@ func Load(r io.Reader) (*Model, error) {
 	if !consistent(stored.Columns, stored.Components) {
 		return nil, errInconsistent
 	}
-	return &Model{stored}, nil
+	return &Model{stored: stored}, nil
 }
 
 // Save writes the density as a versioned, checksummed file.
@@ -51,7 +51,7 @@ func LoadDensity(r io.Reader) (*Density, error) {
 	if b.Given < 0 || b.Given >= len(b.Columns) || len(b.Parts) == 0 || slices.ContainsFunc(b.Parts, broken) {
 		return nil, errInconsistent
 	}
-	return &Density{b}, nil
+	return &Density{stored: b}, nil
 }
 
 func consistent(columns []column, components []component) bool {

@@ -9,7 +9,10 @@ import (
 )
 
 // Model is a set of clusters. It is immutable and safe for concurrent use.
-type Model struct{ stored clusters }
+type Model struct {
+	stored     clusters
+	evaluators remembered[*evaluator]
+}
 
 // clusters is what a model file holds.
 type clusters struct {
@@ -68,7 +71,7 @@ func (m *Model) Summary() Summary { return m.stored.Summary }
 // Density returns the mixture that the clusters form.
 func (m *Model) Density() *Density {
 	summary := DensitySummary{Rows: m.stored.Summary.Rows, Columns: m.stored.Summary.Columns}
-	return &Density{blend{Columns: m.stored.Columns, Parts: []part{{1, m.stored.Components}}, Summary: summary}}
+	return &Density{stored: blend{Columns: m.stored.Columns, Parts: []part{{1, m.stored.Components}}, Summary: summary}}
 }
 
 // Assignment has an entry for each row.
@@ -96,7 +99,7 @@ func (m *Model) assign(ctx context.Context, data Data, sources []int) (Assignmen
 	rows := data.Rows()
 	a := Assignment{make([]int, rows), make([]float64, rows), make([]float64, rows)}
 	err := view{data, sources, m.stored.Columns}.eachBatch(ctx, "assigning rows", func(observed []int) func(batch) {
-		e := newEvaluator(marginals(m.stored.Components, observed))
+		e := m.evaluators.get(observed, func() *evaluator { return newEvaluator(marginals(m.stored.Components, observed)) })
 		scaling := stretchOf(pick(m.stored.Columns, observed), 0)
 		if len(observed) == 0 {
 			scaling.constant = math.NaN()

@@ -38,7 +38,7 @@ func (d *Density) Predict(ctx context.Context, data Data, levels ...float64) ([]
 		}
 		predictions = append(predictions, p)
 	}
-	return predictions, b.eachGiven(ctx, data, "predicting", func(c *conditioner, row int, known, chances []float64) {
+	return predictions, d.eachGiven(ctx, data, "predicting", func(c *conditioner, row int, known, chances []float64) {
 		for j, outcome := range c.outcomes(known, chances) {
 			target := b.Columns[b.Given+j]
 			predictions[j].Means[row] = target.unscaled(outcome.mean())
@@ -51,7 +51,8 @@ func (d *Density) Predict(ctx context.Context, data Data, levels ...float64) ([]
 
 // eachGiven calls visit, in parallel, with the known given values of each row and the chances of
 // the components.
-func (b blend) eachGiven(ctx context.Context, data Data, task string, visit func(c *conditioner, row int, known, chances []float64)) error {
+func (d *Density) eachGiven(ctx context.Context, data Data, task string, visit func(c *conditioner, row int, known, chances []float64)) error {
+	b := d.stored
 	if b.Given == 0 {
 		return errUnconditional
 	}
@@ -60,7 +61,7 @@ func (b blend) eachGiven(ctx context.Context, data Data, task string, visit func
 		return err
 	}
 	return view{data, sources, b.Columns[:b.Given]}.eachBatch(ctx, task, func(observed []int) func(batch) {
-		c := b.conditioner(observed)
+		c := d.conditioners.get(observed, func() *conditioner { return b.conditioner(observed) })
 		return func(rows batch) {
 			c.eachRow(rows.points, func(i int, chances []float64) { visit(c, rows.rows[i], rows.points.Row(i), chances) })
 		}
@@ -97,7 +98,7 @@ func (d *Density) SampleGiven(ctx context.Context, data Data, draws int, seed ui
 	if err != nil {
 		return Data{}, err
 	}
-	err = b.eachGiven(ctx, data, "sampling", func(c *conditioner, row int, known, chances []float64) {
+	err = d.eachGiven(ctx, data, "sampling", func(c *conditioner, row int, known, chances []float64) {
 		for draw := 0; draw < draws && ctx.Err() == nil; draw++ {
 			b.drawRow(drawn, row*draws+draw, seed, c, known, chances)
 		}
