@@ -22,9 +22,12 @@ func (m *Model) eachShard(ctx context.Context, name string, data *Data, work fun
 
 // notesOn says which of the data's events the model does not know.
 func (m *Model) notesOn(data *Data) []string {
-	unknown := slices.DeleteFunc(slices.Clone(data.symbols), func(name string) bool {
+	return notesOnUnknown(slices.DeleteFunc(slices.Clone(data.symbols), func(name string) bool {
 		return int(numberOf(name, m.about.Symbols)) < len(m.about.Symbols)
-	})
+	}))
+}
+
+func notesOnUnknown(unknown []string) []string {
 	if len(unknown) == 0 {
 		return nil
 	}
@@ -49,11 +52,12 @@ type Predictions struct {
 // Predict ranks the events that may follow each user's history, as [State.Predict] does, and keeps
 // the top ones. With top at 0 it keeps all.
 func (m *Model) Predict(ctx context.Context, data *Data, top int) (*Predictions, error) {
-	if top < 0 {
-		return nil, fmt.Errorf("cannot keep the top %d events; give a positive number, or 0 for all", top)
+	top, err := m.checkTop(top)
+	if err != nil {
+		return nil, err
 	}
 	symbols := m.about.Symbols
-	if top = min(cmp.Or(top, len(symbols)), len(symbols)); top*data.Len() > maxRows {
+	if top*data.Len() > maxRows {
 		return nil, fmt.Errorf("%d events for each of %d users are more than the limit of %d rows; ask for fewer", top, data.Len(), maxRows)
 	}
 	p := &Predictions{top, m.notesOn(data), data, symbols, make([]int32, top*data.Len()), make([]float64, top*data.Len())}
@@ -99,9 +103,17 @@ func (p *Predictions) At(user, rank int) (event string, probability float64) {
 
 // Table returns the columns user, rank, event and probability.
 func (p *Predictions) Table() *table.Table {
-	users, ranks := make([]int32, len(p.events)), make([]int64, len(p.events))
+	users := make([]int32, len(p.events))
 	for i := range users {
-		users[i], ranks[i] = int32(i/p.Top), int64(i%p.Top+1)
+		users[i] = int32(i / p.Top)
 	}
-	return table.New(p.data.userColumn(users), table.Wholes("rank", ranks), table.Coded("event", p.symbols, p.events), table.Numbers("probability", p.probabilities))
+	return rankingTable(p.data.userColumn(users), p.Top, p.symbols, p.events, p.probabilities)
+}
+
+func rankingTable(users table.Column, top int, symbols []string, events []int32, probabilities []float64) *table.Table {
+	ranks := make([]int32, len(events))
+	for i := range ranks {
+		ranks[i] = int32(i%top + 1)
+	}
+	return table.New(users, table.Wholes("rank", ranks), table.Coded("event", symbols, events), table.Numbers("probability", probabilities))
 }

@@ -25,12 +25,13 @@ func (m *Model) NewState() *State {
 
 // Observe takes in the user's next event. It may be one that the model does not know, or an empty
 // string if its kind is missing.
-func (s *State) Observe(event string) {
+func (s *State) Observe(event string) { s.tracker.observe(symbolOf(event, s.symbols)) }
+
+func symbolOf(event string, symbols []string) chains.Symbol {
 	if event = canonical(event); event == "" {
-		s.tracker.observe(chains.Missing)
-	} else {
-		s.tracker.observe(numberOf(event, s.symbols))
+		return chains.Missing
 	}
+	return numberOf(event, symbols)
 }
 
 // EndVisit records that the user left. Their habits are kept, and their next event starts a visit.
