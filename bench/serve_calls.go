@@ -113,7 +113,11 @@ func (l *callList) addSequences() error {
 		if err != nil {
 			return err
 		}
-		l.add("sequences predict", fmt.Sprint(count), object{"histories": histories}, func() error { return errorOf(model.Predict(l.ctx, data, 5)) })
+		request := object{"histories": histories}
+		if count == 1 {
+			request = object{"history": histories[0]}
+		}
+		l.add("sequences predict", fmt.Sprint(count), request, func() error { return errorOf(model.Predict(l.ctx, data, 5)) })
 		l.add("sequences predict", fmt.Sprint(count, ", a goal within 5"), object{"histories": histories, "goal": "checkout", "within": 5}, func() error {
 			return errorOf(model.Reach(l.ctx, data, sequences.Goal{Events: []string{"checkout"}, Within: 5}))
 		})

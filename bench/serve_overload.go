@@ -73,7 +73,7 @@ func (run *overloadRun) send(call servedCall, expected []byte) {
 	switch {
 	case err == nil && status == http.StatusOK && bytes.Equal(answer, expected):
 		run.now.right++
-	case err == nil && status == http.StatusServiceUnavailable && json.Unmarshal(answer, &refusal) == nil && refusal.Detail != "":
+	case err == nil && (status == http.StatusServiceUnavailable || status == http.StatusGatewayTimeout) && json.Unmarshal(answer, &refusal) == nil && refusal.Detail != "":
 		run.now.refusalMs = append(run.now.refusalMs, 1000*took.Seconds())
 	default:
 		run.now.wrong++

@@ -2,7 +2,6 @@ package server
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"io"
 	"mime"
@@ -23,8 +22,8 @@ type admission struct {
 func newAdmission(limits Limits) *admission { return &admission{bodyBytes: limits.BodyBytes} }
 
 // admit takes room for a request, before its body is read. Whatever it answers, release must follow.
-func (a *admission) admit(r *http.Request) (taken int64, refusal *huma.ErrorModel) {
-	if a.requests.Add(1) > mostRequests {
+func (a *admission) admit(r *http.Request, t *turns) (taken int64, refusal *huma.ErrorModel) {
+	if a.requests.Add(1) > mostRequests || t.jammed() {
 		return 0, busy()
 	}
 	// No web page can send this type to another site without asking first, as it can a form.
@@ -71,27 +70,11 @@ func (a *admission) sizeOf(r *http.Request) int64 {
 	return a.bodyBytes
 }
 
-// turns holds a token for each request that an operation is working on.
-type turns chan struct{}
-
-// take waits for a turn, in order of arrival.
-func (t turns) take(ctx context.Context) error {
-	select {
-	case t <- struct{}{}:
-		return nil
-	default:
-	}
-	select {
-	case t <- struct{}{}:
-		return nil
-	case <-time.After(longestWait):
-		return busy()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+// endpoint is what the server keeps for each operation.
+type endpoint struct {
+	turns   *turns
+	metrics *operationMetrics
 }
-
-func (t turns) giveBack() { <-t }
 
 // recorder notes the status of a response.
 type recorder struct {
@@ -108,14 +91,14 @@ func (r *recorder) WriteHeader(status int) {
 	r.ResponseWriter.WriteHeader(status)
 }
 
-func (s *Server) serveOperation(w http.ResponseWriter, r *http.Request, metrics *operationMetrics) {
+func (s *Server) serveOperation(w http.ResponseWriter, r *http.Request, e *endpoint) {
 	start, response := time.Now(), &recorder{ResponseWriter: w}
-	refusal := s.serveIfAdmitted(response, r)
+	refusal := s.serveIfAdmitted(response, r, e)
 	if refusal != nil {
 		_ = http.NewResponseController(w).EnableFullDuplex() // Without it, the body is only not drained.
 		writeProblem(response, refusal)
 	}
-	metrics.observe(response.status, time.Since(start))
+	e.metrics.observe(response.status, time.Since(start))
 	// Many clients read no answer until they have sent everything, and would see only a broken connection.
 	if refusal != nil && r.Header.Get("Expect") == "" && http.NewResponseController(w).Flush() == nil {
 		const bodies = 8
@@ -123,8 +106,8 @@ func (s *Server) serveOperation(w http.ResponseWriter, r *http.Request, metrics 
 	}
 }
 
-func (s *Server) serveIfAdmitted(w http.ResponseWriter, r *http.Request) (refusal *huma.ErrorModel) {
-	taken, refusal := s.admission.admit(r)
+func (s *Server) serveIfAdmitted(w http.ResponseWriter, r *http.Request, e *endpoint) (refusal *huma.ErrorModel) {
+	taken, refusal := s.admission.admit(r, e.turns)
 	defer s.admission.release(taken)
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -95,6 +95,7 @@ func (m *customerModel) forecast(ctx context.Context, r *forecastRequest, limits
 	if err != nil {
 		return answer{}, err
 	}
+	r.Events = nil // The work is long, and needs only the log.
 	if err := atMost(limits.Batch, len(log.Users), "customers"); err != nil {
 		return answer{}, err
 	}
@@ -162,6 +163,7 @@ func (p *contactPlan) assign(ctx context.Context, r *assignRequest, _ Limits) (a
 	if err != nil {
 		return answer{}, err
 	}
+	r.Events = nil
 	assignment, err := p.Assign(ctx, log, options)
 	if err != nil {
 		return answer{}, err

@@ -72,7 +72,7 @@ func exampleEvents(about customers.Summary, until string) field {
 	}
 	var text strings.Builder
 	_ = csv.NewWriter(&text).WriteAll(rows) // A Builder cannot fail.
-	return field{"events", "as CSV, or pasted from a spreadsheet", text.String(), csvField}
+	return field{"events", "as CSV, or pasted from a spreadsheet", strings.TrimSpace(text.String()), csvField}
 }
 
 func (m *customerModel) panel() panel {

@@ -108,16 +108,11 @@ func (c *clock) moment(field, text string) time.Time {
 
 // timeColumn reads the cells of one column of a list.
 func timeColumn[R any](c *clock, list, name string, rows []R, cell func(R) string) table.Column {
-	times := make([]int64, len(rows))
-	for i, row := range rows {
-		if times[i] = table.NoTime; c.err != nil || cell(row) == "" {
-			continue
-		}
-		if times[i] = c.moment(name, cell(row)).UnixMicro(); c.err != nil {
-			c.err = fmt.Errorf("%s, row %d, %w", list, i+1, c.err)
-		}
+	times, err := table.ParseTimes(name, each(rows, cell), table.Options{Location: c.location})
+	if fault, ok := errors.AsType[*table.Error](err); ok && c.err == nil {
+		fault.File, c.err = list, fault
 	}
-	return table.Times(name, times, c.location)
+	return times
 }
 
 // exactlyOne checks a choice between the single form of a request and its batches.

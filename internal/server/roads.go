@@ -99,13 +99,15 @@ func (m *roadModel) eta(ctx context.Context, r *etaRequest, limits Limits) (answ
 	if err != nil {
 		return answer{}, err
 	}
-	c := clock{location: m.Location()}
-	c.moment("depart", r.Depart) // so that an error names the field that was sent
+	c, source := clock{location: m.Location()}, "routes"
+	if r.Depart != "" {
+		source = "depart"
+	}
 	routes := table.New(
 		textColumn("trip", steps, func(s routeStep) id { return s.Trip }),
 		textColumn("link", steps, func(s routeStep) id { return s.Link }),
 		textColumn("piece", steps, func(s routeStep) id { return s.Piece }),
-		timeColumn(&c, "routes", "time", steps, func(s routeStep) string { return s.Time }),
+		timeColumn(&c, source, "time", steps, func(s routeStep) string { return s.Time }),
 		numberColumn("length_m", steps, func(s routeStep) *float64 { return s.Metres }),
 	)
 	if slices.ContainsFunc(steps, func(s routeStep) bool { return s.Deadline != "" }) {

@@ -87,8 +87,8 @@ type (
 )
 
 func addOperation[M served, R request](s *Server, op operation[M, R]) {
-	schemas, path, working := s.api.OpenAPI().Components.Schemas, pathOf(op.command), make(turns, s.limits.Concurrent)
-	s.operations[path] = s.metrics.of(op.command)
+	schemas, path, working := s.api.OpenAPI().Components.Schemas, pathOf(op.command), newTurns(s.limits.Concurrent)
+	s.operations[path] = &endpoint{working, s.metrics.of(op.command)}
 	huma.Register(s.api, huma.Operation{
 		OperationID: strings.ReplaceAll(op.command, " ", "-"), Method: http.MethodPost, Path: path, Summary: op.summary,
 		Description: "The same as `habitcast " + op.command + "`.", MaxBodyBytes: s.limits.BodyBytes, BodyReadTimeout: s.limits.Time,

@@ -108,16 +108,19 @@ type predictRequest struct {
 }
 
 func (m *sequenceModel) predict(ctx context.Context, r *predictRequest, limits Limits) (answer, error) {
-	data, err := m.read(ctx, &r.Histories, limits)
+	top := *cmp.Or(r.Top, new(5))
 	switch {
-	case err != nil:
-		return answer{}, err
 	case r.Goal != nil || r.End:
-		return m.reach(ctx, data, r)
+		return m.reach(ctx, r, limits)
 	case r.Within != nil || r.SameVisit || r.Paths != 0:
 		return answer{}, errors.New("within, same_visit and paths need a goal; add goal or end")
+	case r.History != nil && r.Batch == nil && r.Events == nil:
+		return m.next(r.History, top, limits)
 	}
-	top := *cmp.Or(r.Top, new(5))
+	data, err := m.read(ctx, &r.Histories, limits)
+	if err != nil {
+		return answer{}, err
+	}
 	if err := atMost(limits.Rows, data.Len()*min(cmp.Or(max(top, 0), len(m.symbols)), len(m.symbols)), "rows in the answer"); err != nil {
 		return answer{}, err
 	}
@@ -128,7 +131,22 @@ func (m *sequenceModel) predict(ctx context.Context, r *predictRequest, limits L
 	return answer{table: predictions.Table(), notes: slices.Concat(data.Notes, predictions.Notes)}, nil
 }
 
-func (m *sequenceModel) reach(ctx context.Context, data *sequences.Data, r *predictRequest) (answer, error) {
+func (m *sequenceModel) next(history []string, top int, limits Limits) (answer, error) {
+	if err := atMost(limits.Rows, len(history), "events"); err != nil {
+		return answer{}, err
+	}
+	ranked, err := m.Next(history, top)
+	if err != nil {
+		return answer{}, err
+	}
+	return answer{table: ranked, notes: ranked.Notes}, nil
+}
+
+func (m *sequenceModel) reach(ctx context.Context, r *predictRequest, limits Limits) (answer, error) {
+	data, err := m.read(ctx, &r.Histories, limits)
+	if err != nil {
+		return answer{}, err
+	}
 	goal := sequences.Goal{Events: r.Goal, End: r.End, Within: *cmp.Or(r.Within, new(1)), SameVisit: r.SameVisit, Paths: r.Paths}
 	// One user's futures cannot be interrupted. Each step along a path weighs every kind of event.
 	const mostWeighings, leastPerStep, defaultPaths = 200_000_000, 1000, 200

@@ -45,15 +45,18 @@ type Server struct {
 	metrics   *metrics
 	mux       *http.ServeMux
 	api       huma.API
-	// operations holds the metrics of those that do work, by path.
-	operations map[string]*operationMetrics
+	// operations holds those that do work, by path.
+	operations map[string]*endpoint
+	// ballast is never touched, and so is not resident. It spaces out the collections of a small heap,
+	// which would otherwise come every thousand requests.
+	ballast []byte
 }
 
 // New loads the model files. It does not listen yet.
 func New(paths []string, options Options) (_ *Server, err error) {
 	s := &Server{
 		limits: options.Limits.withDefaults(), log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
-		mux: http.NewServeMux(), operations: map[string]*operationMetrics{},
+		mux: http.NewServeMux(), operations: map[string]*endpoint{}, ballast: make([]byte, 32<<20),
 	}
 	if s.address, err = net.ResolveTCPAddr("tcp", cmp.Or(options.Address, DefaultAddress)); err != nil {
 		return nil, fmt.Errorf("%w: %w; write it like %s", ErrSetting, err, DefaultAddress)
@@ -80,8 +83,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if refusal := s.access.check(r); refusal != nil {
 		s.metrics.denied(refusal.Status)
 		deny(w, r, refusal)
-	} else if metrics := s.operations[r.URL.Path]; metrics != nil && r.Method == http.MethodPost {
-		s.serveOperation(w, r, metrics)
+	} else if e := s.operations[r.URL.Path]; e != nil && r.Method == http.MethodPost {
+		s.serveOperation(w, r, e)
 	} else {
 		s.mux.ServeHTTP(w, r)
 	}
