@@ -5,6 +5,7 @@ package blend
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/habitcast/habitcast/internal/shard"
@@ -81,13 +82,31 @@ func (m *Model) Predict(sink *chains.Sink, state *State) {
 type Trial struct {
 	Signs signs
 	// Chances is what each expert gave to the symbol that came.
-	Chances [experts]float32
+	Chances [experts]roughChance
+}
+
+// roughChance keeps the exponent and the first 10 bits of a chance, which is all that the gate needs.
+// Trials are most of the memory of a fit.
+type roughChance uint16
+
+// The leading bits that are dropped are the same in all numbers from leastChance up to 2.
+const (
+	leastChance = 0x1p-63
+	droppedBits = 42
+)
+
+func roughen(chance float64) roughChance {
+	return roughChance((math.Float64bits(min(max(chance, leastChance), 1)) + 1<<(droppedBits-1)) >> droppedBits)
+}
+
+func (r roughChance) value() float64 {
+	return math.Float64frombits(math.Float64bits(leastChance) | uint64(r)<<droppedBits)
 }
 
 // widened returns the chances as the vector kernels take them.
 func (t *Trial) widened() (chances [experts]float64) {
 	for e, chance := range t.Chances {
-		chances[e] = float64(chance)
+		chances[e] = chance.value()
 	}
 	return chances
 }
@@ -131,7 +150,7 @@ func (p *Parts) try(state *State, next chains.Symbol) Trial {
 		alone[e] = 1
 		sink := chains.Sink{Target: next}
 		s.predict(&sink, &alone)
-		trial.Chances[e] = float32(max(sink.Finish(p.Global), 0))
+		trial.Chances[e] = roughen(sink.Finish(p.Global))
 	}
 	return trial
 }

@@ -50,9 +50,9 @@ func TestGateFindsPlantedWeights(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	trials, shareOfStay := make([]Trial, 4000), []float64{0.8, 0.1}
 	for i := range trials {
-		trials[i].Signs[3], trials[i].Chances[simplicial] = uint8(i%2), 0.01
-		if trials[i].Chances[goBack] = 1; random.Float64() < shareOfStay[i%2] {
-			trials[i].Chances[goBack], trials[i].Chances[stay] = 0, 1
+		trials[i].Signs[3], trials[i].Chances[simplicial] = uint8(i%2), roughen(0.01)
+		if trials[i].Chances[goBack] = roughen(1); random.Float64() < shareOfStay[i%2] {
+			trials[i].Chances[goBack], trials[i].Chances[stay] = roughen(0), roughen(1)
 		}
 	}
 	gate, err := FitGate(t.Context(), trials)
@@ -62,6 +62,14 @@ func TestGateFindsPlantedWeights(t *testing.T) {
 	for level, want := range shareOfStay {
 		if got := gate.weigh(signs{3: uint8(level)})[stay]; math.Abs(got-want) > 0.04 {
 			t.Errorf("at level %d the weight is %v, want %v", level, got, want)
+		}
+	}
+}
+
+func TestRoughChancesKeepThreeDigits(t *testing.T) {
+	for chance := 1.0; chance > 1e-18; chance *= 0.7 {
+		if got := roughen(chance).value(); math.Abs(got/chance-1) > 5e-4 {
+			t.Errorf("%v became %v", chance, got)
 		}
 	}
 }

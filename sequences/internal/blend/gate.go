@@ -96,6 +96,7 @@ type grower struct {
 	overall [experts]float64
 
 	chances, rowWeights []float64
+	spare               []int32
 }
 
 func (g *grower) grow(ctx context.Context, members []int32, parent []float64) error {
@@ -109,11 +110,7 @@ func (g *grower) grow(ctx context.Context, members []int32, parent []float64) er
 		vec.Axpy(g.overall[:], float64(len(members)+1), weights)
 		return nil
 	}
-	var sides [2][]int32
-	for _, member := range members {
-		side := int(share(g.trials[member].Signs[split.Sign] > split.Level))
-		sides[side] = append(sides[side], member)
-	}
+	sides := g.divide(members, split)
 	at := len(g.nodes)
 	g.nodes = append(g.nodes, split)
 	if err := g.grow(ctx, sides[0], weights); err != nil {
@@ -121,6 +118,21 @@ func (g *grower) grow(ctx context.Context, members []int32, parent []float64) er
 	}
 	g.nodes[at].Above = len(g.nodes)
 	return g.grow(ctx, sides[1], weights)
+}
+
+// divide sorts the members into the two sides of a split, in place and keeping their order.
+func (g *grower) divide(members []int32, split Node) [2][]int32 {
+	below, above := members[:0], g.spare[:0]
+	for _, member := range members {
+		if g.trials[member].Signs[split.Sign] > split.Level {
+			above = append(above, member)
+		} else {
+			below = append(below, member)
+		}
+	}
+	copy(members[len(below):], above)
+	g.spare = above
+	return [2][]int32{below, members[len(below):]}
 }
 
 // solve returns the weights of a node. They are pulled toward the parent's by a Dirichlet prior,

@@ -49,19 +49,32 @@ func (all grams) contexts() iter.Seq2[grams, float64] {
 	}
 }
 
-func merged(a, b grams) grams {
-	sum := make(grams, 0, len(a)+len(b))
-	for len(a) > 0 && len(b) > 0 {
-		switch order := compareGrams(a[0], b[0]); {
-		case order < 0:
-			sum, a = append(sum, a[0]), a[1:]
-		case order > 0:
-			sum, b = append(sum, b[0]), b[1:]
-		default:
-			sum, a, b = append(sum, gram{a[0].Key, a[0].Next, a[0].Count + b[0].Count}), a[1:], b[1:]
+// union yields the grams of both, with the counts of those in both added up.
+func union(a, b grams) iter.Seq[gram] {
+	return func(yield func(gram) bool) {
+		for next := (gram{}); len(a)+len(b) > 0; {
+			switch {
+			case len(b) == 0 || len(a) > 0 && compareGrams(a[0], b[0]) < 0:
+				next, a = a[0], a[1:]
+			case len(a) == 0 || a[0].Key != b[0].Key || a[0].Next != b[0].Next:
+				next, b = b[0], b[1:]
+			default:
+				next, a, b = gram{a[0].Key, a[0].Next, a[0].Count + b[0].Count}, a[1:], b[1:]
+			}
+			if !yield(next) {
+				return
+			}
 		}
 	}
-	return append(append(sum, a...), b...)
+}
+
+// merged counts first, since spare room in the longest runs would be most of a fit's memory.
+func merged(a, b grams) grams {
+	length := 0
+	for range union(a, b) {
+		length++
+	}
+	return slices.AppendSeq(make(grams, 0, length), union(a, b))
 }
 
 // commonest drops the rarest contexts until no more than limit grams are left. It drops them whole,
@@ -89,15 +102,16 @@ func (all grams) commonest(limit int) grams {
 	return slices.Clone(kept)
 }
 
-// gramSum adds up the grams of shards within a limit. Its runs fall in length by half or more, so
-// that a gram is merged only a few times.
+// gramSum adds up the grams of shards within a limit. Its runs fall steeply in length, so that a gram
+// is merged only a few times.
 type gramSum struct {
 	limit int
 	runs  []grams
 }
 
 func (s *gramSum) add(run grams) {
-	for len(s.runs) > 0 && 2*len(run) >= len(s.runs[len(s.runs)-1]) {
+	const runRatio = 3
+	for len(s.runs) > 0 && runRatio*len(run) >= len(s.runs[len(s.runs)-1]) {
 		run = s.absorbLast(run)
 	}
 	s.runs = append(s.runs, run)
