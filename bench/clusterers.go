@@ -10,7 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/habitcast/habitcast/internal/planted"
+	"github.com/habitcast/habitcast/internal/simulated/planted"
 	"github.com/habitcast/habitcast/internal/vec"
 	"github.com/habitcast/habitcast/points"
 	"github.com/habitcast/habitcast/table"

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/habitcast/habitcast/internal/planted"
+	"github.com/habitcast/habitcast/internal/simulated/planted"
 	"github.com/habitcast/habitcast/points"
 )
 

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/habitcast/habitcast/internal/planted"
+	"github.com/habitcast/habitcast/internal/simulated/planted"
 	"github.com/habitcast/habitcast/mixture"
 )
 

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/habitcast/habitcast/internal/simulated/city"
-	"github.com/habitcast/habitcast/internal/sweep"
 	"github.com/habitcast/habitcast/mixture"
 	"github.com/habitcast/habitcast/roads"
 	"github.com/habitcast/habitcast/roads/network"
@@ -100,7 +99,7 @@ func importanceSuite(ctx context.Context, b *bench) error {
 			if err != nil {
 				return err
 			}
-			seconds, _, err := timeSolver(ctx, problem, mixture.Newton, 3)
+			seconds, _, err := timeSolver(ctx, problem, mixture.Sweeps, 3)
 			if err != nil {
 				return err
 			}
@@ -117,14 +116,8 @@ func importanceSuite(ctx context.Context, b *bench) error {
 
 func timeSolver(ctx context.Context, problem mixture.Problem, method mixture.Method, runs int) (seconds float64, steps int, err error) {
 	problem.Options.Method, problem.Options.Tolerance = method, 1e-4
-	solve := sweep.Solve // as the fit does
-	if method == mixture.EM {
-		solve = func(ctx context.Context, cells mixture.Sparse, options mixture.Options) (mixture.Result, error) {
-			return mixture.Solve(ctx, cells, options)
-		}
-	}
 	seconds, err = medianSeconds(runs, func() error {
-		result, err := solve(ctx, problem.Likelihoods.(mixture.Sparse), problem.Options)
+		result, err := mixture.Solve(ctx, problem.Likelihoods, problem.Options)
 		if steps = result.Iterations; err == nil && result.Stop != mixture.Converged {
 			err = fmt.Errorf("%v stopped at a gap of %g: %v", method, result.Gap, result.Stop)
 		}

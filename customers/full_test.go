@@ -13,8 +13,8 @@ import (
 
 	"github.com/habitcast/habitcast/customers"
 	"github.com/habitcast/habitcast/events"
-	"github.com/habitcast/habitcast/internal/planted"
 	"github.com/habitcast/habitcast/internal/simulated/market"
+	"github.com/habitcast/habitcast/internal/simulated/planted"
 	"github.com/habitcast/habitcast/table"
 )
 

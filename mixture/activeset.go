@@ -16,7 +16,7 @@ type activeSet struct {
 	descent []float64 // −∇q(v)
 	free    []int     // in the order of the factor's rows
 	isFree  []bool
-	factor  cholesky
+	factor  vec.Cholesky
 	scratch []float64
 }
 
@@ -55,16 +55,16 @@ func newActiveSet(at point, start []float64) *activeSet {
 
 func (s *activeSet) release(column int) {
 	s.free, s.isFree[column] = append(s.free, column), true
-	row := s.scratch[:len(s.free)]
+	row := make([]float64, len(s.free))
 	pick(row, s.hessian.Row(column), s.free)
-	s.factor.grow(row)
+	s.factor.Grow(row, ridge)
 }
 
 // step moves towards the minimum over the free columns, and reports whether one of them hit zero.
 func (s *activeSet) step() (blocked bool) {
 	direction := s.scratch[:len(s.free)]
 	pick(direction, s.descent, s.free)
-	s.factor.solve(direction)
+	s.factor.Solve(direction)
 	length, blocking := 1.0, -1
 	for place, column := range s.free {
 		if s.v[column]+length*direction[place] < 0 {
@@ -81,7 +81,7 @@ func (s *activeSet) step() (blocked bool) {
 	column := s.free[blocking]
 	s.v[column], s.isFree[column] = 0, false
 	s.free = slices.Delete(s.free, blocking, blocking+1)
-	s.factor.remove(blocking)
+	s.factor.Remove(blocking)
 	return true
 }
 

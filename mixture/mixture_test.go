@@ -34,7 +34,7 @@ func TestKnownOptima(t *testing.T) {
 		"zero row left out": {fromRows([]float64{3, 1}, []float64{0, 0}, []float64{1, 2}), []float64{1, 0, 1}, []float64{0.75, 0.25}},
 	} {
 		for form, likelihoods := range forms(c.table) {
-			for _, method := range []mixture.Method{mixture.Newton, mixture.EM, mixture.Pairwise} {
+			for _, method := range []mixture.Method{mixture.Newton, mixture.EM, mixture.Pairwise, mixture.Sweeps} {
 				t.Run(name+"/"+form+"/"+method.String(), func(t *testing.T) {
 					result := solve(t, likelihoods, mixture.Options{RowWeights: c.rowWeights, Method: method})
 					requireOptimal(t, c.table, c.rowWeights, result)
@@ -213,7 +213,7 @@ func TestSolveAllAgreesWithSolve(t *testing.T) {
 }
 
 func TestCancellingStopsEveryMethod(t *testing.T) {
-	for _, method := range []mixture.Method{mixture.Newton, mixture.EM, mixture.Pairwise} {
+	for _, method := range []mixture.Method{mixture.Newton, mixture.EM, mixture.Pairwise, mixture.Sweeps} {
 		ctx, cancel := context.WithCancel(t.Context())
 		kernel := asKernel(locations(100, 50, 1))
 		var calls atomic.Int32

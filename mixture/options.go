@@ -21,15 +21,15 @@ type Options struct {
 	Tolerance float64
 	// Method is the algorithm. The default is Newton.
 	Method Method
-	// MaxIterations bounds Result.Iterations. The default is 500 for Newton, 100,000 for EM and
-	// 1,000 for Pairwise.
+	// MaxIterations bounds Result.Iterations. The default is 500 for Newton and Sweeps, 100,000 for
+	// EM and 1,000 for Pairwise.
 	MaxIterations int
 }
 
 func (o Options) withDefaults() (Options, error) {
 	switch {
 	case o.Method < 0 || int(o.Method) >= len(methods):
-		return o, fmt.Errorf("there is no method number %d: use Newton, EM or Pairwise", int(o.Method))
+		return o, fmt.Errorf("there is no method number %d: use Newton, EM, Pairwise or Sweeps", int(o.Method))
 	case !(o.Tolerance >= 0):
 		return o, fmt.Errorf("the tolerance is %v: give a positive number", o.Tolerance)
 	case o.MaxIterations < 0:
@@ -84,6 +84,9 @@ const (
 	// Pairwise moves weight between nearest columns (Takahashi 2014, Algorithm 1). It never takes
 	// a dropped column back, so it mostly stalls short of the optimum. It stores the whole table.
 	Pairwise
+	// Sweeps moves one weight at a time, and finishes as Newton does. It is the fastest where each column
+	// touches only a neighbourhood of rows, as the links of a road network do. It stores all cells but zeros.
+	Sweeps
 )
 
 var methods = [...]struct {
@@ -94,9 +97,10 @@ var methods = [...]struct {
 	Newton:   {"newton", 500, newtonUpdate},
 	EM:       {"em", 100_000, emUpdate},
 	Pairwise: {"pairwise", 1000, pairwiseUpdate},
+	Sweeps:   {"sweeps", 500, sweepsUpdate},
 }
 
-// String returns newton, em or pairwise.
+// String returns newton, em, pairwise or sweeps.
 func (m Method) String() string { return methods[m].name }
 
 // MarshalText returns the method's name.
@@ -110,7 +114,7 @@ func (m *Method) UnmarshalText(name []byte) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("there is no method %q: use newton, em or pairwise", name)
+	return fmt.Errorf("there is no method %q: use newton, em, pairwise or sweeps", name)
 }
 
 // Stop says why Solve stopped.

@@ -14,7 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/habitcast/habitcast/internal/planted"
+	"github.com/habitcast/habitcast/internal/simulated/planted"
 )
 
 func dataOf(drawn planted.Points) Data { return Data{drawn.Names, slices.Clone(drawn.Values)} }

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/habitcast/habitcast/internal/sweep"
 	"github.com/habitcast/habitcast/internal/vec"
 	"github.com/habitcast/habitcast/mixture"
 	"github.com/habitcast/habitcast/roads/network"
@@ -91,8 +90,8 @@ func (p spatialPass) Run(ctx context.Context, part slotShard) (spatial, error) {
 		return spatial{}, err
 	}
 	problem, masses := p.importanceProblem(all, part.observations)
-	problem.Options.Tolerance = tolerance
-	result, err := sweep.Solve(ctx, problem.Likelihoods.(mixture.Sparse), problem.Options)
+	problem.Options.Method, problem.Options.Tolerance = mixture.Sweeps, tolerance
+	result, err := mixture.Solve(ctx, problem.Likelihoods, problem.Options)
 	if err != nil {
 		return spatial{}, err
 	}

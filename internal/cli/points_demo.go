@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/habitcast/habitcast/internal/planted"
+	"github.com/habitcast/habitcast/internal/simulated/planted"
 	"github.com/habitcast/habitcast/points"
 	"github.com/habitcast/habitcast/table"
 )

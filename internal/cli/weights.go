@@ -38,8 +38,8 @@ which is the most that any other weights could add to it.`,
 	flags.StringVar(&f.rowWeights, "row-weights", "", "count each row as often as `FILE` says, in its only column or the column weight")
 	flags.StringVar(&f.start, "start", "", "begin with the weights in `FILE`, such as an earlier result")
 	flags.Float64Var(&f.options.Tolerance, "tolerance", mixture.DefaultTolerance, "stop at this `GAP`")
-	flags.TextVar(&f.options.Method, "method", mixture.Newton, "use the algorithm `NAME`: newton, em or pairwise")
-	flags.IntVar(&f.options.MaxIterations, "max-iterations", 0, "stop after `N` iterations (default: 500 for newton, 100000 for em, 1000 for pairwise)")
+	flags.TextVar(&f.options.Method, "method", mixture.Newton, "use the algorithm `NAME`: newton, sweeps (for a banded matrix), em or pairwise")
+	flags.IntVar(&f.options.MaxIterations, "max-iterations", 0, "stop after `N` iterations (default: 500 for newton and sweeps, 100000 for em, 1000 for pairwise)")
 	return command
 }
 

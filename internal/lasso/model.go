@@ -79,13 +79,22 @@ func (m *quadraticModel) solveActive() {
 			active = append(active, j)
 		}
 	}
-	factor, ok := factorise(m.hessian, active)
-	for ok && len(active) > 0 {
+	var factor vec.Cholesky
+	for i, j := range active {
+		row, source := make([]float64, i+1), m.hessian.Row(j)
+		for k := range row {
+			row[k] = source[active[k]]
+		}
+		if !factor.Grow(row, 0) {
+			return
+		}
+	}
+	for len(active) > 0 {
 		step := make([]float64, len(active))
 		for i, j := range active {
 			step[i] = -m.slope[j] - math.Copysign(m.penalty.of(j), m.x[j])
 		}
-		factor.solve(step)
+		factor.Solve(step)
 		share, blocker := 1.0, -1
 		for i, j := range active {
 			if reach := -m.x[j] / step[i]; reach >= 0 && reach < share && m.penalty.of(j) > 0 {
@@ -100,6 +109,6 @@ func (m *quadraticModel) solveActive() {
 		}
 		m.set(active[blocker], 0)
 		active = slices.Delete(active, blocker, blocker+1)
-		factor.remove(blocker)
+		factor.Remove(blocker)
 	}
 }

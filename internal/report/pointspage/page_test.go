@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/habitcast/habitcast/internal/planted"
 	"github.com/habitcast/habitcast/internal/report"
+	"github.com/habitcast/habitcast/internal/simulated/planted"
 	"github.com/habitcast/habitcast/points"
 )
 

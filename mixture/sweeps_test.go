@@ -1,7 +1,6 @@
-package sweep
+package mixture_test
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -20,12 +19,13 @@ func TestSweepsReachTheOptimumOfABand(t *testing.T) {
 		}
 		table.Starts, options.RowWeights = append(table.Starts, len(table.Values)), append(options.RowWeights, 0.1+random.Float64())
 	}
-	got, err := Solve(context.Background(), table, options)
+	want, err := mixture.Solve(t.Context(), table, options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	want, err := mixture.Solve(context.Background(), table, options)
-	if err != nil || got.Iterations != 0 || math.Abs(got.LogLikelihood-want.LogLikelihood) > options.Tolerance {
-		t.Errorf("%v after %d more iterations, want %v after none; error %v", got.LogLikelihood, got.Iterations, want.LogLikelihood, err)
+	options.Method = mixture.Sweeps
+	got, err := mixture.Solve(t.Context(), table, options)
+	if err != nil || got.Iterations != 1 || math.Abs(got.LogLikelihood-want.LogLikelihood) > options.Tolerance {
+		t.Errorf("%v after %d iterations, want %v after one; error %v", got.LogLikelihood, got.Iterations, want.LogLikelihood, err)
 	}
 }
