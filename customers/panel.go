@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/habitcast/habitcast/events"
-	"github.com/habitcast/habitcast/internal/progress"
 	"github.com/habitcast/habitcast/internal/shard"
 )
 
@@ -36,12 +35,15 @@ type Panel struct {
 	members []panelist
 	world   *outline // that a sample's responses are drawn from; nil for a panel of real customers
 	path    int
+	// unjudged says that the members have no traits yet.
+	unjudged bool
 }
 
 // frame is what a panel and its samples share.
 type frame struct {
 	Campaign
 	outline      outline
+	past         cohortPass
 	start        int64
 	first, known int64 // the log's span
 	channels     []uint16
@@ -54,35 +56,6 @@ type panelist struct {
 	history
 	traits []traits // what can be known of them
 	hidden []hidden // what is true of them in a sample
-}
-
-// Panel returns the customers of a log at the start of a day of a campaign, counted from 0. If the
-// log ends earlier, the days between are taken to be unseen rather than silent.
-func (m *Model) Panel(ctx context.Context, data events.Data, onDay int, campaign Campaign) (*Panel, error) {
-	log := data.InParts()
-	f, err := m.newFrame(campaign, log.Location)
-	if err != nil {
-		return nil, err
-	}
-	p := &Panel{frame: f, now: f.start + int64(onDay)*day}
-	v, err := m.viewUpTo(ctx, log, p.now, max(p.now+day, f.timeOf(campaign.Periods*campaign.Days)))
-	if err != nil {
-		return nil, err
-	}
-	f.first, f.known, f.notes = v.during.From, v.during.From, v.notes
-	cohorts := m.withPast(v.source, f.known)
-	if f.outline, err = m.outline(ctx, cohorts, v.during, contactPlan{Given: true, Until: never}, campaign.Seed); err != nil {
-		return nil, err
-	}
-	task := progress.Start(ctx, "judging customers", cohorts.Len())
-	err = shard.Fold(ctx, cohorts, shard.Func[cohort, []panelist](m.panelists), func(members []panelist) {
-		p.members = append(p.members, members...)
-		task.Advance(1)
-	})
-	for _, member := range p.members {
-		f.first = min(f.first, member.Records[0].Time)
-	}
-	return p, err
 }
 
 // viewUpTo looks ahead to an end, from a time or from the end of the log if that is earlier.
@@ -132,14 +105,6 @@ func (m *Model) newFrame(c Campaign, location *time.Location) (*frame, error) {
 	return f, nil
 }
 
-func (m *Model) panelists(ctx context.Context, c cohort) (members []panelist, err error) {
-	err = c.eachCustomer(m.Responses, func(h history, traits []traits) error {
-		members = append(members, panelist{history: h, traits: cloneTraits(traits)})
-		return ctx.Err()
-	})
-	return members, err
-}
-
 // cloneTraits leaves out the prospects that are too unlikely to matter.
 func cloneTraits(all []traits) []traits {
 	all = slices.Clone(all)
@@ -160,11 +125,14 @@ func (p *Panel) Len() int { return len(p.members) }
 // User returns a customer's id.
 func (p *Panel) User(customer int) string { return p.members[customer].User }
 
+// Joined returns the day of a customer's first event.
+func (p *Panel) Joined(customer int) int { return p.dayOf(p.members[customer].Records[0].Time) }
+
 // Seen returns the first day of the log that was used, and the day after its last.
-func (p *Panel) Seen() (from, to int) { return p.dayOf(p.first), p.dayOf(p.known) }
+func (f *frame) Seen() (from, to int) { return f.dayOf(f.first), f.dayOf(f.known) }
 
 // Notes say what was left out or assumed.
-func (p *Panel) Notes() []string { return slices.Clone(p.notes) }
+func (f *frame) Notes() []string { return slices.Clone(f.notes) }
 
 // Events names the campaign's channels, and then the responses.
 func (p *Panel) Events() []string { return slices.Concat(p.Channels, p.outline.Space.Words.Responses) }

@@ -24,6 +24,9 @@ type hidden struct {
 // them by the panel's model and by what they have been seen to do. Their luck depends on the
 // campaign's seed, the path and their ids alone, so two policies can be told apart with few paths.
 func (p *Panel) Sample(ctx context.Context, customers []int, world *Model, path int) (*Panel, error) {
+	if err := p.judge(ctx); err != nil {
+		return nil, err
+	}
 	s := &Panel{frame: p.frame, now: p.now, members: make([]panelist, len(customers)), world: new(p.outline), path: path}
 	s.world.Responses = world.Responses
 	return s, s.inShards(ctx, p.outline, func(f *forecaster, part shard.Range) {
@@ -39,6 +42,17 @@ func (p *Panel) Sample(ctx context.Context, customers []int, world *Model, path 
 			s.members[i] = m
 		}
 	})
+}
+
+// Clone returns a sample that can be stepped without changing this one.
+func (p *Panel) Clone() *Panel {
+	clone := *p
+	clone.members = slices.Clone(p.members)
+	for i := range clone.members {
+		m := &clone.members[i]
+		m.Records, m.traits = slices.Clip(m.Records), cloneTraits(m.traits)
+	}
+	return &clone
 }
 
 // Step sends each customer of a sample the channel of that number, or none if it is negative, and

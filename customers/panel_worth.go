@@ -25,6 +25,9 @@ type Worth struct {
 // With goingOn, later periods bring each customer contacts at their recent pace; without, none. That
 // matters where contacts tire or saturate: one more adds little to the fatigue of many.
 func (p *Panel) Worth(ctx context.Context, periods int, goingOn bool) ([]Worth, error) {
+	if err := p.judge(ctx); err != nil {
+		return nil, err
+	}
 	worth, gains := make([]Worth, p.Len()), make([]float64, p.Len()*len(p.channels))
 	end := min(p.now+int64(periods*p.Days)*day, p.outline.During.To)
 	err := p.inShards(ctx, p.outline, func(f *forecaster, customers shard.Range) {

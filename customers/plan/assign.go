@@ -47,37 +47,43 @@ type AssignOptions struct {
 // The contacts that the log shows since the plan's start count as spent, as do the planned ones of
 // periods beyond the log's end, and the rest of the plan is fitted to what is left. No maximum is
 // ever passed; a minimum that is out of reach gets a note.
-func (p *Plan) Assign(ctx context.Context, log *events.Log, options AssignOptions) (*Assignment, error) {
-	r := new(p.stored.Rules)
+func (p *Plan) Assign(ctx context.Context, data events.Data, options AssignOptions) (*Assignment, error) {
+	r, log, policy := new(p.stored.Rules), data.InParts(), p.stored.policy()
 	r.Excluded = slices.Sorted(slices.Values(slices.Concat(r.Excluded, options.DoNotContact)))
 	period, err := r.periodOn(options.On, log)
 	if err != nil {
 		return nil, err
 	}
-	panel, err := r.panel(ctx, p.model, log, period*r.Days)
+	population, err := r.population(ctx, p.model, log, period*r.Days)
 	if err != nil {
 		return nil, err
 	}
-	sent := r.Terms.NewGrid()
-	r.tally(sent[:period], panel, 0, 1)
-	_, known := panel.Seen()
-	unseen := min(period, (max(known, 0)+r.Days-1)/r.Days)
+	a, users := &audience{weight: 1, people: make([]person, 0, population.Size)}, make([]string, 0, population.Size)
+	everyone, err := takeCensus(ctx, population, censusPass{r, policy, period, 0, period}, func(part listing) {
+		a.people, users = append(a.people, part.people...), append(users, part.users...)
+	})
+	if err != nil {
+		return nil, err
+	}
+	_, known := population.Seen()
+	sent, unseen := everyone.sent, min(period, (max(known, 0)+r.Days-1)/r.Days)
 	copy(sent[unseen:period], p.stored.Contacts[unseen:])
-	a := r.audience(panel, period, 1, sent)
-	d, err := p.stored.policy().decide(ctx, r, a)
+	a.moment = moment{period, sent}
+	d, err := policy.allocate(ctx, r, a.moment, everyone.groups)
 	if err != nil {
 		return nil, err
 	}
+	d.fill(policy, r, a)
 	result := &Assignment{Period: period + 1, Start: r.startOf(period), Counts: map[string]int{}}
 	for i, channel := range d.choices {
 		if person := a.people[i]; channel != noContact {
-			result.Contacts = append(result.Contacts, Contact{panel.User(person.customer), r.Channels[channel], r.Segments.Names[person.segment]})
+			result.Contacts = append(result.Contacts, Contact{users[i], r.Channels[channel], r.Segments.Names[person.segment]})
 			result.Counts[r.Channels[channel]]++
 			sent[period][person.segment][channel]++
 		}
 	}
 	result.Spend, result.Spent = tidy(r.Terms.Spend(sent, period)), r.spendBefore(sent, period)
-	result.Notes = slices.Concat([]string{}, panel.Notes(), p.deviations(result, d))
+	result.Notes = slices.Concat([]string{}, population.Notes(), p.deviations(result, d))
 	if unseen < period {
 		result.Notes = append(result.Notes, fmt.Sprintf("the log does not reach the periods from %s on, so they count as spent as planned", r.startOf(unseen)))
 	}
@@ -91,8 +97,8 @@ func (r *rules) spendBefore(contacts budget.Grid, period int) (spend float64) {
 	return tidy(spend)
 }
 
-func (r *rules) periodOn(on time.Time, log *events.Log) (int, error) {
-	if log.Len() == 0 {
+func (r *rules) periodOn(on time.Time, log *events.Parted) (int, error) {
+	if log.Events == 0 {
 		return 0, errors.New("the log has no events")
 	}
 	days := dateOf(on.In(log.Location)).since(r.Start)

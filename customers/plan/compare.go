@@ -33,7 +33,8 @@ type Compared struct {
 // Compare plans each scenario, and judges all plans on the same simulated customers with the same
 // luck. The scenarios must agree on time and on what revenue is worth. Current practice is charged
 // at the first scenario's costs, and sends only its channels.
-func Compare(ctx context.Context, model *customers.Model, log *events.Log, scenarios []*Scenario, options Options) (*Comparison, error) {
+func Compare(ctx context.Context, model *customers.Model, data events.Data, scenarios []*Scenario, options Options) (*Comparison, error) {
+	log := data.InParts()
 	if err := checkComparable(scenarios, log); err != nil {
 		return nil, err
 	}
@@ -80,7 +81,7 @@ func (c *Comparison) unusedName(name string, index int) string {
 	return name
 }
 
-func checkComparable(scenarios []*Scenario, log *events.Log) error {
+func checkComparable(scenarios []*Scenario, log *events.Parted) error {
 	if len(scenarios) == 0 {
 		return errors.New("there is no scenario to compare")
 	}

@@ -1,17 +1,22 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/habitcast/habitcast/customers"
 	"github.com/habitcast/habitcast/events"
+	"github.com/habitcast/habitcast/internal/budget"
+	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/table"
 )
 
@@ -19,11 +24,23 @@ import (
 var ErrNoControl = errors.New("the plan has no control group; add one to the scenario, as in control: 10%, before the plan runs")
 
 // Control returns the customers of a log whom the plan never contacts, so that it can be measured against them.
-func (p *Plan) Control(log *events.Log) ([]string, error) {
+func (p *Plan) Control(data events.Data) (users []string, _ error) {
 	if p.stored.Rules.Control == 0 {
 		return nil, ErrNoControl
 	}
-	return slices.DeleteFunc(slices.Clone(log.Users), func(user string) bool { return !p.stored.Rules.isControl(user) }), nil
+	parts := data.InParts().Parts
+	for index := range parts.Len() {
+		part, err := parts.Load(index)
+		if err != nil {
+			return nil, err
+		}
+		for _, user := range part.Users {
+			if p.stored.Rules.isControl(user) {
+				users = append(users, strings.Clone(user))
+			}
+		}
+	}
+	return users, nil
 }
 
 // Lift is what a plan earned, measured against its control group.
@@ -53,12 +70,12 @@ type arm struct {
 
 // Lift measures the plan from its start up to a day, or to its end. The zero day stands for the day
 // after the log's last event.
-func (p *Plan) Lift(ctx context.Context, log *events.Log, until time.Time) (*Lift, error) {
-	r := &p.stored.Rules
+func (p *Plan) Lift(ctx context.Context, data events.Data, until time.Time) (*Lift, error) {
+	r, log := &p.stored.Rules, data.InParts()
 	if r.Control == 0 {
 		return nil, ErrNoControl
 	}
-	before, err := r.panel(ctx, p.model, log, 0)
+	before, err := r.population(ctx, p.model, log, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -69,15 +86,14 @@ func (p *Plan) Lift(ctx context.Context, log *events.Log, until time.Time) (*Lif
 	if days <= 0 {
 		return nil, fmt.Errorf("there are no events to measure, as the plan starts on %s", r.Start)
 	}
-	after, err := r.panel(ctx, p.model, log, days)
+	after, err := r.population(ctx, p.model, log, days)
 	if err != nil {
 		return nil, err
 	}
-	worth, err := before.Worth(ctx, (days+r.Days-1)/r.Days, false)
+	treated, control, err := r.arms(ctx, before, after, days)
 	if err != nil {
 		return nil, err
 	}
-	treated, control := r.arms(before, after, worth, days)
 	if min(len(treated.revenues), len(control.revenues)) < 2 {
 		return nil, fmt.Errorf("%d customers were treated and %d held out, which is too few to compare", len(treated.revenues), len(control.revenues))
 	}
@@ -85,33 +101,52 @@ func (p *Plan) Lift(ctx context.Context, log *events.Log, until time.Time) (*Lif
 }
 
 // arms leaves out those who arrived after the start, since a contact may have brought them.
-func (r *rules) arms(before, after *customers.Panel, worth []customers.Worth, days int) (treated, control *arm) {
-	sent := r.Terms.NewGrid()
-	r.tally(sent, after, 0, 1)
+func (r *rules) arms(ctx context.Context, before, after *customers.Population, days int) (treated, control *arm, _ error) {
 	treated, control = new(arm), new(arm)
-	later := 0
-	for customer := range before.Len() {
-		user, into := before.User(customer), treated
-		for after.User(later) != user {
-			later++
-		}
-		if r.isExcluded(user) {
-			continue
-		} else if r.isControl(user) {
-			into = control
-		}
-		revenue, contacts := 0.0, 0
-		for e := range after.Before(later, days) {
-			if e.Day < 0 {
-				break
-			}
-			if revenue += e.Revenue; e.Event < len(r.Channels) {
-				into.spend, contacts = into.spend+r.Terms.UnitCost(sent, e.Day/r.Days, e.Event), contacts+1
+	// inArms calls visit with the arm of each of a panel's customers who has one, in order of their ids.
+	inArms := func(panel *customers.Panel, visit func(into *arm, customer int)) {
+		for customer := range panel.Len() {
+			switch user := panel.User(customer); {
+			case r.isExcluded(user) || panel.Joined(customer) >= 0:
+			case r.isControl(user):
+				visit(control, customer)
+			default:
+				visit(treated, customer)
 			}
 		}
-		into.revenues, into.expected, into.contacted = append(into.revenues, revenue), append(into.expected, worth[customer].Base), into.contacted+min(contacts, 1)
 	}
-	return treated, control
+	type foreseen = shard.Pair[*customers.Panel, []customers.Worth]
+	foresee := func(ctx context.Context, panel *customers.Panel) (foreseen, error) {
+		worth, err := panel.Worth(ctx, (days+r.Days-1)/r.Days, false)
+		return foreseen{First: panel, Second: worth}, err
+	}
+	eachPanel := func(visit func(*customers.Panel)) error {
+		return shard.Fold(ctx, after.Panels, shard.Func[*customers.Panel, *customers.Panel](
+			func(_ context.Context, panel *customers.Panel) (*customers.Panel, error) { return panel, nil }), visit)
+	}
+	sent := r.Terms.NewGrid()
+	return treated, control, cmp.Or(
+		shard.Fold(ctx, before.Panels, shard.Func[*customers.Panel, foreseen](foresee), func(f foreseen) {
+			inArms(f.First, func(into *arm, customer int) { into.expected = append(into.expected, f.Second[customer].Base) })
+		}),
+		eachPanel(func(panel *customers.Panel) { r.tally(sent, panel, 0, 1) }),
+		eachPanel(func(panel *customers.Panel) {
+			inArms(panel, func(into *arm, customer int) { into.add(r, sent, panel.Before(customer, days)) })
+		}))
+}
+
+// add counts one customer's events since the start.
+func (a *arm) add(r *rules, sent budget.Grid, latestFirst iter.Seq[customers.Entry]) {
+	revenue, contacts := 0.0, 0
+	for e := range latestFirst {
+		if e.Day < 0 {
+			break
+		}
+		if revenue += e.Revenue; e.Event < len(r.Channels) {
+			a.spend, contacts = a.spend+r.Terms.UnitCost(sent, e.Day/r.Days, e.Event), contacts+1
+		}
+	}
+	a.revenues, a.contacted = append(a.revenues, revenue), a.contacted+min(contacts, 1)
 }
 
 // lift compares the arms' revenue less the part that was foreseeable at the start. That leaves the

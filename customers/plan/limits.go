@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/habitcast/habitcast/customers"
 	"github.com/habitcast/habitcast/internal/budget"
 	"github.com/habitcast/habitcast/internal/report"
 )
@@ -90,15 +89,9 @@ func isBudget(l budget.Limit) bool { return !l.Counts && l.Weights[0] > 0 }
 
 func ones(count int) []float64 { return slices.Repeat([]float64{1}, count) }
 
-// addLimits turns a scenario's budgets, changes and caps into limits.
-func (r *rules) addLimits(s *Scenario, panel *customers.Panel) error {
-	var past budget.Grid
-	first, known := panel.Seen()
-	pastPeriods := min(r.periods(), (known-first)/r.Days)
-	if slices.ContainsFunc(s.Budgets, Budget.isRelative) {
-		past = r.Terms.NewGrid()
-		r.tally(past[:pastPeriods], panel, known-pastPeriods*r.Days, 1)
-	}
+// addLimits turns a scenario's budgets, changes and caps into limits. past holds the contacts of the last periods before the start.
+func (r *rules) addLimits(s *Scenario, past budget.Grid) error {
+	pastPeriods := len(past)
 	for i, b := range s.Budgets {
 		scope := r.scope(cmp.Or(b.Name, fmt.Sprint("budget ", i+1)), b.Channels, b.Segments)
 		usual := 0.0

@@ -24,7 +24,7 @@ func (s *study) explore(ctx context.Context, slow bool) (*exploration, error) {
 	e, random := &exploration{rules: s.rules}, rand.New(rand.NewPCG(s.Seed, 1))
 	// Half of the customers are left alone in each period, and the rest are shared among the channels.
 	actions := 2 * len(s.Channels)
-	run, err := s.play(ctx, explorationPath, func(ctx context.Context, a *audience) ([]int, error) {
+	run, err := s.playPath(ctx, explorationPath, func(ctx context.Context, a *audience) ([]int, error) {
 		worth, err := a.panel.Worth(ctx, 1, false)
 		if err != nil {
 			return nil, err
@@ -144,13 +144,13 @@ func (s *study) planSegments(ctx context.Context) error {
 	if leaves := len(t.Trees.Leaves); leaves > MaxMicroSegments {
 		return s.scenario.errorAt("micro_segments", "the trees have %d leaves, and the limit is %d; lower the depth", leaves, MaxMicroSegments)
 	}
-	problem := s.problem(s.everyone, e.revenues(&t.Trees))
+	problem := s.problem(moment{}, e.revenues(&t.Trees))
 	problem.Discount = s.discountFactor(valueOr(settings.Discount, s.scenario.Discount))
 	problem.Flow = &budget.Flow{Transitions: e.follow(&t.Trees).transitions(float64(s.Days))}
 	first, profit := problem.Groups[0], 0.0
-	for leaf, members := range t.members(s.rules, s.everyone) {
-		first[leaf].Size = float64(len(members))
-		profit += first[leaf].Size * math.Abs(first[leaf].Base)
+	for leaf, size := range s.leafSizes(ctx, t) {
+		first[leaf].Size = size
+		profit += size * math.Abs(first[leaf].Base)
 	}
 	// η = ρ m / √(1 + n), in units of a customer's mean profit in a period, so that the currency does not matter.
 	for _, g := range first {
@@ -165,6 +165,22 @@ func (s *study) planSegments(ctx context.Context) error {
 	t.Targets = s.targets(problem, allocation)
 	s.task.Advance(1)
 	return nil
+}
+
+// leafSizes shares out each segment's customers among its leaves as the panel's are, or evenly if it has none.
+func (s *study) leafSizes(ctx context.Context, t *targeting) []float64 {
+	a, sizes := s.audience(s.panel, moment{}, 1), make([]float64, len(t.Trees.Leaves))
+	_ = t.observe(ctx, s.rules, a) // It cannot fail.
+	for _, p := range a.people {
+		sizes[p.leaf]++
+	}
+	for segment, root := range t.Trees.Roots {
+		leaves := sizes[t.Trees.Nodes[root].First:t.Trees.Nodes[root].End]
+		for leaf, size := range apportion(s.everyone.bySegment[segment], leaves) {
+			leaves[leaf] = float64(size)
+		}
+	}
+	return sizes
 }
 
 // targets applies the optimum's shares of actions to the customers that the flow really brings, so

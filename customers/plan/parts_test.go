@@ -49,14 +49,14 @@ discount: 10%
 channels: {catalog: {cost: 1, seasons: [{from: THIRD, cost: 2}]}}
 segments: [{name: gold, spend: {min: 90%}}, {name: lapsed, recency: {min: 10w}}]
 budgets: [{from: SECOND, to: THIRD, max: 50%}]`))
-	study := must(newStudy(t.Context(), s.causes, s.log, scenario, 0))
+	study := must(newStudy(t.Context(), s.causes, s.log.InParts(), scenario, 0))
 	sent := make([]float64, 4) // in each of the last four weeks
 	for row, at := range s.log.Times {
 		if week := 3 - int((s.market.Today().UnixMicro()-1-at)/(7*24*3600e6)); week >= 0 && s.log.Kinds[s.log.KindOf[row]] == "catalog" {
 			sent[week]++
 		}
 	}
-	l, gold := study.Terms.Limits[0], slices.DeleteFunc(slices.Clone(study.everyone.people), func(p person) bool { return p.segment != 0 })
+	l, gold := study.Terms.Limits[0], slices.DeleteFunc(slices.Clone(study.audience(study.panel, moment{}, 1).people), func(p person) bool { return p.segment != 0 })
 	if want := 0.5 * 2 * vec.Dot(sent, []float64{1, 1, 2, 2}) / 4; l.First != 1 || len(l.Weights) != 2 || math.Abs(l.Bound-want) > 1e-9 {
 		t.Errorf("the budget is %+v, and should be %v", l, want)
 	}

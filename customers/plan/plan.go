@@ -50,7 +50,8 @@ type Plan struct {
 
 // Make plans a scenario. Its error is a *ScenarioError for a fault in the scenario, and a
 // *ConflictError for minimums that cannot be met.
-func Make(ctx context.Context, model *customers.Model, log *events.Log, scenario *Scenario, options Options) (*Plan, error) {
+func Make(ctx context.Context, model *customers.Model, data events.Data, scenario *Scenario, options Options) (*Plan, error) {
+	log := data.InParts()
 	causes, err := estimate(ctx, model, log, scenario)
 	if err != nil {
 		return nil, err
@@ -58,7 +59,7 @@ func Make(ctx context.Context, model *customers.Model, log *events.Log, scenario
 	return makeWith(ctx, causes, log, scenario, options)
 }
 
-func makeWith(ctx context.Context, causes *customers.Causes, log *events.Log, scenario *Scenario, options Options) (*Plan, error) {
+func makeWith(ctx context.Context, causes *customers.Causes, log *events.Parted, scenario *Scenario, options Options) (*Plan, error) {
 	s, err := newStudy(ctx, causes, log, scenario, options.Seed)
 	if err != nil {
 		return nil, err
@@ -142,9 +143,9 @@ func (s *study) propose(ctx context.Context, moreSteps int, export func(Program)
 func (s *study) checkBudgets(ctx context.Context) error {
 	groups := make([]budget.Group, s.Terms.Segments)
 	for segment := range groups {
-		groups[segment] = budget.Group{Segment: segment, Size: float64(len(s.everyone.people)), Gains: make([]float64, len(s.Channels)), Blocked: s.Unproven}
+		groups[segment] = budget.Group{Segment: segment, Size: float64(s.everyone.reachable()), Gains: make([]float64, len(s.Channels)), Blocked: s.Unproven}
 	}
-	allocation, err := s.problem(s.everyone, slices.Repeat([][]budget.Group{groups}, s.periods())).Solve(ctx)
+	allocation, err := s.problem(moment{}, slices.Repeat([][]budget.Group{groups}, s.periods())).Solve(ctx)
 	if err == nil && allocation.Conflict != nil {
 		return newConflictError(allocation.Conflict, tooFewCustomers)
 	}
@@ -161,7 +162,7 @@ func (s *study) candidate(ctx context.Context, planner Planner) (c candidate, er
 	if err != nil {
 		return c, err
 	}
-	if c.decision, err = c.policy.decide(ctx, s.rules, s.everyone); err != nil {
+	if c.decision, err = c.policy.allocate(ctx, s.rules, moment{}, s.everyone.groups); err != nil {
 		return c, err
 	}
 	if conflict := c.allocation.Conflict; conflict != nil {
@@ -171,13 +172,13 @@ func (s *study) candidate(ctx context.Context, planner Planner) (c candidate, er
 		return c, newRoundingError(&s.Terms, c.broken, c.contacts)
 	}
 	c.priced = cmp.Or(c.priced, c.allocation)
-	c.runs, err = s.judge(ctx, s.following(c.policy))
+	c.runs, err = s.judge(ctx, conduct{policy: c.policy})
 	return c, err
 }
 
 func (s *study) baselines(ctx context.Context) (b baselines, err error) {
-	if b.none, err = s.judge(ctx, contactNobody); err == nil {
-		b.practice, err = s.judge(ctx, nil)
+	if b.none, err = s.judge(ctx, conduct{}); err == nil {
+		b.practice, err = s.judge(ctx, conduct{asLately: true})
 	}
 	return b, err
 }
@@ -187,7 +188,7 @@ var curveFactors = []float64{0.25, 0.5, 1, 1.5, 2.5}
 // curve simulates the customer planner, at an even pace, with the total and every budget scaled.
 // Minimums only ever shrink.
 func (s *study) curve(ctx context.Context, spend float64) ([]CurvePoint, error) {
-	none, err := s.play(ctx, curvePath, contactNobody)
+	none, err := s.playPath(ctx, curvePath, s.following(conduct{}))
 	if err != nil {
 		return nil, err
 	}
@@ -201,7 +202,7 @@ func (s *study) curve(ctx context.Context, spend float64) ([]CurvePoint, error) 
 				l.Bound *= factor
 			}
 		}
-		r, err := s.play(ctx, curvePath, scaled.following(new(pricing)))
+		r, err := s.playPath(ctx, curvePath, scaled.following(conduct{policy: new(pricing)}))
 		if err != nil {
 			return nil, err
 		}

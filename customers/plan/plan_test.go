@@ -48,7 +48,7 @@ func scenarioOf(text string) *Scenario { return must(ReadScenario(strings.NewRea
 
 // plan is Make without the refit.
 func (s shop) plan(text string) (*Plan, error) {
-	return makeWith(context.Background(), s.causes, s.log, scenarioOf(text), Options{})
+	return makeWith(context.Background(), s.causes, s.log.InParts(), scenarioOf(text), Options{})
 }
 
 // follow runs a plan on a copy of the market, and returns the copy and each week's contacts.
@@ -219,7 +219,7 @@ func TestCompareUsesTheSameLuck(t *testing.T) {
 func TestCancelling(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := makeWith(ctx, sharedShop().causes, sharedShop().log, scenarioOf(basics), Options{}); !errors.Is(err, context.Canceled) {
+	if _, err := makeWith(ctx, sharedShop().causes, sharedShop().log.InParts(), scenarioOf(basics), Options{}); !errors.Is(err, context.Canceled) {
 		t.Error(err)
 	}
 }

@@ -2,47 +2,10 @@ package plan
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/habitcast/habitcast/internal/budget"
 )
-
-// policy decides a period's contacts.
-type policy interface {
-	decide(ctx context.Context, r *rules, a *audience) (*decision, error)
-}
-
-// decision is the contacts of one period, and the rest of the plan as it looks from there.
-type decision struct {
-	allocation *budget.Allocation
-	contacts   budget.Grid
-	broken     []budget.Limit
-	// choices has a channel, or noContact, for each of the audience's people.
-	choices []int
-	// outlook is the people in a few groups, as an earlier period should expect them.
-	outlook []budget.Group
-}
-
-func newDecision(ctx context.Context, problem *budget.Problem, a *audience) (*decision, error) {
-	allocation, err := problem.Solve(ctx)
-	if err != nil {
-		return nil, err
-	}
-	d := &decision{allocation: allocation, choices: slices.Repeat([]int{noContact}, len(a.people))}
-	d.contacts, d.broken = allocation.Round()
-	return d, nil
-}
-
-// quota returns how many of a segment's people get each channel. A sample rounds down, so that it
-// passes no maximum, and the next period takes up what is left.
-func (d *decision) quota(a *audience, segment int) []float64 {
-	quota := slices.Clone(d.contacts[a.period][segment])
-	for channel := range quota {
-		quota[channel] = math.Floor(quota[channel] / a.weight)
-	}
-	return quota
-}
 
 // pricing is the policy of the customer planner. It prices each customer's contacts from the model,
 // and sets them against what the same money will earn in later periods.
@@ -58,47 +21,44 @@ const (
 	outlookGroups = 32
 )
 
-func (p *pricing) decide(ctx context.Context, r *rules, a *audience) (*decision, error) {
-	people, err := r.appraise(ctx, a)
+// observe gives each person the profit that each contact would add by the end of the plan.
+func (*pricing) observe(ctx context.Context, r *rules, a *audience) error {
+	worth, err := a.panel.Worth(ctx, r.periods()-a.period, true)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	for i := range a.people {
+		gains := worth[a.people[i].customer].Gains
+		for channel := range gains {
+			gains[channel] *= r.Margin
+		}
+		a.people[i].gains = gains
+	}
+	return nil
+}
+
+func (p *pricing) allocate(ctx context.Context, r *rules, at moment, people []budget.Group) (*decision, error) {
 	present := mergeGroups(people, presentGroups)
 	outlook := r.outlookOf(present)
-	groups := slices.Repeat([][]budget.Group{outlook}, r.periods()-a.period)
+	groups := slices.Repeat([][]budget.Group{outlook}, r.periods()-at.period)
 	if groups[0] = present; p.Outlook != nil {
-		copy(groups[1:], p.Outlook[a.period+1:])
+		copy(groups[1:], p.Outlook[at.period+1:])
 	}
-	d, err := newDecision(ctx, r.problem(a, groups), a)
-	if err != nil {
-		return nil, err
+	d, err := newDecision(ctx, r.problem(at, groups))
+	if err == nil {
+		d.outlook = outlook
 	}
-	d.outlook = outlook
-	members := make([][]int, r.Terms.Segments)
+	return d, err
+}
+
+func (*pricing) choose(r *rules, a *audience, d *decision) {
+	members, people := make([][]int, r.Terms.Segments), groupsOf(a.people, a.weight)
 	for i, person := range a.people {
 		members[person.segment] = append(members[person.segment], i)
 	}
 	for segment := range members {
 		pick(d.choices, members[segment], people, d.quota(a, segment), d.allocation.Thresholds[segment])
 	}
-	return d, nil
-}
-
-// appraise returns a group for each person, with the profit that each contact would add by the end of the plan.
-func (r *rules) appraise(ctx context.Context, a *audience) ([]budget.Group, error) {
-	worth, err := a.panel.Worth(ctx, r.periods()-a.period, true)
-	if err != nil {
-		return nil, err
-	}
-	groups := make([]budget.Group, len(a.people))
-	for i, person := range a.people {
-		gains := worth[person.customer].Gains
-		for channel := range gains {
-			gains[channel] *= r.Margin
-		}
-		groups[i] = budget.Group{Segment: person.segment, Size: a.weight, Gains: gains, Blocked: person.blocked}
-	}
-	return groups, nil
 }
 
 // outlookOf coarsens a period's groups. A channel that a cap has closed counts as open but useless:
@@ -128,8 +88,8 @@ func (s *study) trainPricing(ctx context.Context) (*pricing, error) {
 	p := new(pricing)
 	for round := range trainingRounds {
 		outlook := make([][]budget.Group, s.periods())
-		_, err := s.play(ctx, trainingPaths+round, func(ctx context.Context, a *audience) ([]int, error) {
-			d, err := p.decide(ctx, s.rules, a)
+		_, err := s.playPath(ctx, trainingPaths+round, func(ctx context.Context, a *audience) ([]int, error) {
+			d, err := s.decide(ctx, p, a)
 			if err != nil {
 				return nil, err
 			}

@@ -91,9 +91,9 @@ func setOf(names, known []string) (set budget.Set) {
 	return set
 }
 
-// panel returns the customers of a log as they stand at the start of a day of the plan.
-func (r *rules) panel(ctx context.Context, model *customers.Model, log *events.Log, day int) (*customers.Panel, error) {
-	return model.Panel(ctx, log, day, customers.Campaign{
+// population returns the customers of a log as they stand at the start of a day of the plan.
+func (r *rules) population(ctx context.Context, model *customers.Model, log *events.Parted, day int) (*customers.Population, error) {
+	return model.Population(ctx, log, day, customers.Campaign{
 		Start: r.Start.Time(log.Location), Days: r.Days, Periods: r.periods(),
 		Channels: r.Channels, Values: r.Values, Discount: r.Terms.Discount, Seed: r.Seed,
 	})
@@ -149,36 +149,4 @@ func (r *rules) tally(into budget.Grid, panel *customers.Panel, first int, weigh
 			}
 		}
 	}
-}
-
-// audience is the customers who may be contacted, at the start of a period.
-type audience struct {
-	panel  *customers.Panel
-	period int
-	// weight is how many customers each one stands for.
-	weight float64
-	people []person
-	// past holds the contacts of earlier periods.
-	past budget.Grid
-}
-
-type person struct {
-	customer int // in the panel
-	segment  int
-	blocked  budget.Set
-}
-
-func (r *rules) audience(panel *customers.Panel, period int, weight float64, past budget.Grid) *audience {
-	a, day := &audience{panel, period, weight, make([]person, 0, panel.Len()), past}, period*r.Days
-	for customer := range panel.Len() {
-		if user := panel.User(customer); !r.isExcluded(user) && !r.isControl(user) {
-			a.people = append(a.people, person{customer, r.Segments.of(panel, customer, day), r.blockedFor(panel, customer, day)})
-		}
-	}
-	return a
-}
-
-// problem returns the choice of contacts for an audience, given its groups now and later.
-func (r *rules) problem(a *audience, groups [][]budget.Group) *budget.Problem {
-	return &budget.Problem{Terms: r.Terms, From: a.period, Past: a.past, Groups: groups}
 }

@@ -2,13 +2,16 @@ package plan
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/habitcast/habitcast/customers"
 	"github.com/habitcast/habitcast/internal/report"
+	"github.com/habitcast/habitcast/internal/shard"
 )
 
 // The measures that strategic segments are made of.
@@ -36,17 +39,44 @@ type segmentation struct {
 	Bounds [][measures][2]float64
 }
 
-func newSegmentation(s *Scenario, panel *customers.Panel) segmentation {
-	g := segmentation{Names: s.segmentNames(), Window: int(cmp.Or(s.SegmentWindow, 16*7))}
-	var sorted [measures][]float64
-	percentile := func(measure int, share float64) float64 {
-		if sorted[measure] == nil {
-			for customer := range panel.Len() {
-				sorted[measure] = append(sorted[measure], g.measure(panel, customer, 0)[measure])
-			}
-			slices.Sort(sorted[measure])
+// measurePass gives the measures of every stride-th customer at the start.
+type measurePass struct {
+	segments segmentation
+	stride   int
+}
+
+// Run implements shard.Pass.
+func (p measurePass) Run(_ context.Context, panel *customers.Panel) (values [measures][]float64, _ error) {
+	for customer := 0; customer < panel.Len(); customer += p.stride {
+		for measure, value := range p.segments.measure(panel, customer, 0) {
+			values[measure] = append(values[measure], value)
 		}
-		return sorted[measure][max(0, int(math.Ceil(share*float64(panel.Len())-1e-9))-1)]
+	}
+	return values, nil
+}
+
+// mostMeasured bounds the customers whose measures give the percentiles.
+const mostMeasured = 1 << 20
+
+func newSegmentation(ctx context.Context, s *Scenario, everyone *customers.Population) (g segmentation, err error) {
+	g = segmentation{Names: s.segmentNames(), Window: int(cmp.Or(s.SegmentWindow, 16*7))}
+	sorted := sync.OnceValue(func() (all [measures][]float64) {
+		err = shard.Fold(ctx, everyone.Panels, measurePass{segmentation{Window: g.Window}, 1 + everyone.Size/mostMeasured}, func(part [measures][]float64) {
+			for measure := range all {
+				all[measure] = append(all[measure], part[measure]...)
+			}
+		})
+		for _, values := range all {
+			slices.Sort(values)
+		}
+		return all
+	})
+	percentile := func(measure int, share float64) float64 {
+		values := sorted()[measure]
+		if err != nil {
+			return 0
+		}
+		return values[max(0, int(math.Ceil(share*float64(len(values))-1e-9))-1)]
 	}
 	g.Bounds = make([][measures][2]float64, len(g.Names)-1)
 	for i := range g.Bounds {
@@ -61,7 +91,7 @@ func newSegmentation(s *Scenario, panel *customers.Panel) segmentation {
 			g.Bounds[i][measure] = [2]float64{low.Value, high.Value}
 		}
 	}
-	return g
+	return g, err
 }
 
 // measure describes a customer at the start of a day.

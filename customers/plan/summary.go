@@ -158,14 +158,9 @@ func (s *study) summarise(candidates []candidate, base baselines) Summary {
 	chosen := candidates[0]
 	summary := Summary{
 		Scenario: s.scenario.Name, Planner: chosen.planner, Start: s.Start, End: s.startOf(s.periods()), Periods: s.periods(), Period: daysText(s.Days), Margin: s.Margin,
-		Timezone: s.causes.Model.Summary().Timezone, Customers: s.panel.Len(), Budgets: s.summariseBudgets(chosen), Program: s.summariseProgram(),
+		Timezone: s.causes.Model.Summary().Timezone, Customers: s.customers, Control: s.everyone.control, Excluded: s.customers - s.everyone.control - s.everyone.reachable(),
+		Budgets: s.summariseBudgets(chosen), Program: s.summariseProgram(),
 	}
-	for customer := range s.panel.Len() {
-		if s.isControl(s.panel.User(customer)) {
-			summary.Control++
-		}
-	}
-	summary.Excluded = summary.Customers - summary.Control - len(s.everyone.people)
 	s.addParts(&summary, chosen.contacts)
 	for _, c := range candidates {
 		summary.Outcomes = append(summary.Outcomes, base.outcome(string(c.planner)+" planner", c.runs))
@@ -180,10 +175,7 @@ func (s *study) addParts(summary *Summary, contacts budget.Grid) {
 		summary.Channels = append(summary.Channels, ChannelSummary{Name: name, Estimable: !s.Unproven.Has(channel)})
 	}
 	for segment, name := range s.Segments.Names {
-		summary.Segments = append(summary.Segments, SegmentSummary{Name: name, Rule: s.Segments.describe(segment)})
-	}
-	for _, p := range s.everyone.people {
-		summary.Segments[p.segment].Customers++
+		summary.Segments = append(summary.Segments, SegmentSummary{Name: name, Rule: s.Segments.describe(segment), Customers: s.everyone.bySegment[segment]})
 	}
 	for i, line := range s.lines(contacts) {
 		channel, segment := &summary.Channels[i%len(s.Channels)], &summary.Segments[i/len(s.Channels)%s.Terms.Segments]

@@ -18,13 +18,21 @@ type targeting struct {
 	Targets [][][]float64
 }
 
-// members lists the people in each micro-segment, in random order.
-func (t *targeting) members(r *rules, a *audience) [][]int {
-	members, f := make([][]int, len(t.Trees.Leaves)), newFeatures(len(a.panel.Events()))
+// observe finds each person's micro-segment.
+func (t *targeting) observe(_ context.Context, r *rules, a *audience) error {
+	f := newFeatures(len(a.panel.Events()))
 	for i, p := range a.people {
 		f.observe(a.panel, p.customer, a.period*r.Days)
-		leaf := t.Trees.leafOf(p.segment, f)
-		members[leaf] = append(members[leaf], i)
+		a.people[i].leaf = t.Trees.leafOf(p.segment, f)
+	}
+	return nil
+}
+
+// members lists the people in each micro-segment, in random order.
+func (t *targeting) members(r *rules, a *audience) [][]int {
+	members := make([][]int, len(t.Trees.Leaves))
+	for i, p := range a.people {
+		members[p.leaf] = append(members[p.leaf], i)
 	}
 	random := rand.New(rand.NewPCG(r.Seed, 2+uint64(a.period)))
 	for _, list := range members {
@@ -33,25 +41,24 @@ func (t *targeting) members(r *rules, a *audience) [][]int {
 	return members
 }
 
-// decide comes as near to the targets as the budgets and the customers who are really there allow.
-func (t *targeting) decide(ctx context.Context, r *rules, a *audience) (*decision, error) {
+// allocate comes as near to the targets as the budgets and the customers who are really there allow.
+func (t *targeting) allocate(ctx context.Context, r *rules, at moment, people []budget.Group) (*decision, error) {
 	var groups [][]budget.Group
-	for period := a.period; period < r.periods(); period++ {
+	for period := at.period; period < r.periods(); period++ {
 		targets, classes := t.bySegment(r, period)
-		if period == a.period {
-			classes = classesOf(r, a)
+		if period == at.period {
+			classes = classesOf(people)
 		}
 		groups = append(groups, earmark(classes, targets, r.Terms.Tariffs[period]))
 	}
-	d, err := newDecision(ctx, r.problem(a, groups), a)
-	if err != nil {
-		return nil, err
-	}
+	return newDecision(ctx, r.problem(at, groups))
+}
+
+func (t *targeting) choose(r *rules, a *audience, d *decision) {
 	s := spill{t, a, d.choices, t.members(r, a)}
 	for segment, root := range t.Trees.Roots {
 		s.fill(t.Trees.Nodes[root], d.quota(a, segment))
 	}
-	return d, nil
 }
 
 // bySegment sums a period's targets, and its expected customers, by strategic segment.
@@ -67,13 +74,13 @@ func (t *targeting) bySegment(r *rules, period int) (targets [][]float64, classe
 	return targets, classes
 }
 
-// classesOf groups people by segment and blocked channels alone.
-func classesOf(r *rules, a *audience) []budget.Group {
-	people, none := make([]budget.Group, len(a.people)), make([]float64, len(r.Channels))
-	for i, p := range a.people {
-		people[i] = budget.Group{Segment: p.segment, Size: a.weight, Gains: none, Blocked: p.blocked}
+// classesOf merges groups by segment and blocked channels alone.
+func classesOf(groups []budget.Group) []budget.Group {
+	groups = slices.Clone(groups)
+	for i := range groups {
+		groups[i].Gains = nil
 	}
-	return mergeGroups(people, 0)
+	return mergeGroups(groups, 0)
 }
 
 // earmark splits classes into a group for each channel, of its target's size and with a gain that

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/habitcast/habitcast/customers"
-	"github.com/habitcast/habitcast/events"
 	"github.com/habitcast/habitcast/internal/cluster"
 	"github.com/habitcast/habitcast/internal/report/customerspage"
 )
@@ -29,15 +28,6 @@ func (j *job) readModel() (*customers.Model, error) {
 		j.reading.Location = zone
 	}
 	return model, nil
-}
-
-func (j *job) readModelAndEvents() (*customers.Model, *events.Log, error) {
-	model, err := j.readModel()
-	if err != nil {
-		return nil, nil, err
-	}
-	log, err := j.readEvents()
-	return model, log, err
 }
 
 func (j *job) openModelAndEvents() (input customerspage.Input, err error) {

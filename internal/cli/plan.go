@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,8 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/habitcast/habitcast/customers"
 	"github.com/habitcast/habitcast/customers/plan"
 	"github.com/habitcast/habitcast/events"
+	"github.com/habitcast/habitcast/internal/cluster"
 	"github.com/habitcast/habitcast/internal/report/planpage"
 	"github.com/habitcast/habitcast/table"
 )
@@ -64,8 +67,32 @@ func (j *job) readScenarios(optOutPath string) (scenarios []*plan.Scenario, err 
 	return scenarios, nil
 }
 
+// planning is what plan and compare read. As a job, it compares.
+type planning struct {
+	model     *customers.Model
+	log       *events.Parted
+	scenarios []*plan.Scenario
+	seed      uint64
+}
+
+func init() { cluster.Register(planning{}) }
+
+// Run implements cluster.Job.
+func (p planning) Run(ctx context.Context) (*plan.Comparison, error) {
+	return plan.Compare(ctx, p.model, p.log, p.scenarios, plan.Options{Seed: p.seed})
+}
+
+func (j *job) openPlanning(optOutPath string) (planning, error) {
+	scenarios, err := j.readScenarios(optOutPath)
+	if err != nil {
+		return planning{}, err
+	}
+	input, err := j.openModelAndEvents()
+	return planning{input.Model, input.Log, scenarios, j.seed}, err
+}
+
 // readPlanAndEvents reads the arguments PLAN and EVENTS. Without --timezone, the log is read in the plan's.
-func (j *job) readPlanAndEvents() (*plan.Plan, *events.Log, error) {
+func (j *job) readPlanAndEvents() (*plan.Plan, *events.Parted, error) {
 	p, err := loadModel(j, j.arg("PLAN"), plan.Load)
 	if err != nil {
 		return nil, nil, err
@@ -73,7 +100,7 @@ func (j *job) readPlanAndEvents() (*plan.Plan, *events.Log, error) {
 	if j.reading.Location == nil {
 		j.reading.Location, _ = time.LoadLocation(p.Summary().Timezone) // UTC if it is unknown here
 	}
-	log, err := j.readEvents()
+	log, err := j.openEvents()
 	return p, log, err
 }
 
@@ -98,15 +125,11 @@ func customersPlanCommand() *cobra.Command {
 		Short:   "Plan a budget: how much to spend on whom, on which channel and when",
 		Long:    "Plan a budget, and print its contacts and spend for each period, segment and channel.\n\n" + scenarioHelp,
 		Example: "  habitcast customers plan shop.model events.csv autumn.yaml -o autumn.plan --report autumn.html",
-	}, readsEvents|writesModel|printsJSON|writesReport|usesSeed|usesThreads, func(j *job) error {
+	}, readsEvents|writesModel|printsJSON|writesReport|usesSeed|usesThreads|scales, func(j *job) error {
 		if program != "" && (j.refuseInput(program) != nil || sameFile(program, j.output) || sameFile(program, j.report)) {
 			return usagef("%s is named twice, and would be overwritten; give --mps its own file", program)
 		}
-		scenarios, err := j.readScenarios(optOuts)
-		if err != nil {
-			return err
-		}
-		model, log, err := j.readModelAndEvents()
+		in, err := j.openPlanning(optOuts)
 		if err != nil {
 			return err
 		}
@@ -114,7 +137,7 @@ func customersPlanCommand() *cobra.Command {
 		if program != "" {
 			options.Export = func(p plan.Program) error { return j.exportProgram(program, p) }
 		}
-		p, err := plan.Make(j.ctx, model, log, scenarios[0], options)
+		p, err := plan.Make(j.ctx, in.model, in.log, in.scenarios[0], options)
 		if err != nil {
 			return err
 		}
@@ -151,7 +174,7 @@ func customersAssignCommand() *cobra.Command {
 		Long: "List whom to contact in one period of a plan.\n\nEVENTS is the newest log. It must hold the contacts of earlier periods, " +
 			"since they are counted as spent. No maximum is ever passed.",
 		Example: "  habitcast customers assign autumn.plan events.csv --on 2024-07-08 -o contacts.csv",
-	}, readsEvents|writesTable|printsJSON|usesThreads, func(j *job) error {
+	}, readsEvents|writesTable|printsJSON|usesThreads|scales, func(j *job) error {
 		excluded, err := j.readOptOuts(optOuts)
 		if err != nil {
 			return err
@@ -182,20 +205,10 @@ func customersCompareCommand() *cobra.Command {
 		Long: "Simulate the profit of each scenario, beside current practice and no contact.\n\ngain is the profit beyond no contact, over_practice " +
 			"beyond current practice, and over_first beyond the first scenario. Each has a 90% interval.\n\n" + scenarioHelp,
 		Example: "  habitcast customers compare shop.model events.csv lean.yaml generous.yaml --report choice.html",
-	}, readsEvents|writesTable|printsJSON|writesReport|usesSeed|usesThreads, func(j *job) error {
-		scenarios, err := j.readScenarios(optOuts)
-		if err != nil {
-			return err
-		}
-		model, log, err := j.readModelAndEvents()
-		if err != nil {
-			return err
-		}
-		comparison, err := plan.Compare(j.ctx, model, log, scenarios, plan.Options{Seed: j.seed})
-		if err != nil {
-			return err
-		}
-		return j.emit(result{table: comparison.Table(), summary: comparison, notes: comparison.Notes, report: planpage.NewComparison(comparison, j.eventsName()).Write})
+	}, readsEvents|writesTable|printsJSON|writesReport|usesSeed|usesThreads|distributes, func(j *job) error {
+		return compute(j, func() (cluster.Job[*plan.Comparison], error) { return j.openPlanning(optOuts) }, func(c *plan.Comparison) error {
+			return j.emit(result{table: c.Table(), summary: c, notes: c.Notes, report: planpage.NewComparison(c, j.eventsName()).Write})
+		})
 	})
 	addOptOutFlag(command, &optOuts)
 	return command
@@ -206,7 +219,7 @@ func customersControlCommand() *cobra.Command {
 		Use:     "control PLAN EVENTS",
 		Short:   "List a plan's control group, whom nobody should contact",
 		Example: "  habitcast customers control autumn.plan events.csv -o held-out.csv",
-	}, readsEvents|writesTable, func(j *job) error {
+	}, readsEvents|writesTable|scales, func(j *job) error {
 		p, log, err := j.readPlanAndEvents()
 		if err != nil {
 			return err
@@ -225,7 +238,7 @@ func customersLiftCommand() *cobra.Command {
 		Use:     "lift PLAN EVENTS",
 		Short:   "Measure what a plan that ran earned, against its control group",
 		Example: "  habitcast customers lift autumn.plan events.csv",
-	}, readsEvents|writesTable|printsJSON|usesThreads, func(j *job) error {
+	}, readsEvents|writesTable|printsJSON|usesThreads|scales, func(j *job) error {
 		p, log, err := j.readPlanAndEvents()
 		if err != nil {
 			return err
