@@ -57,6 +57,8 @@ var suites = []suite{
 	{"route-speed", routeSpeedSuite},
 	{"regret", regretSuite},
 	{"serve", serveSuite},
+	{"memory", memorySuite},
+	{"workers", workersSuite},
 }
 
 // bench holds the absolute paths that suites work with.

@@ -43,14 +43,20 @@ type usage struct {
 // by a fresh copy of this program, which this variable turns into a launcher.
 const launcherVariable = "HABITCAST_BENCH_LAUNCHER"
 
-// habitcast runs the command, which it builds on first use.
-func (b *bench) habitcast(ctx context.Context, args ...any) (used usage, err error) {
+// build makes the command, unless that is done.
+func (b *bench) build(ctx context.Context) (err error) {
 	if b.binary == "" {
 		const program = "github.com/habitcast/habitcast/cmd/habitcast"
-		if _, err := output(exec.CommandContext(ctx, "go", "build", "-o", b.work, program)); err != nil {
-			return used, err
-		}
 		b.binary = filepath.Join(b.work, "habitcast")
+		_, err = output(exec.CommandContext(ctx, "go", "build", "-o", b.work, program))
+	}
+	return err
+}
+
+// habitcast runs the command.
+func (b *bench) habitcast(ctx context.Context, args ...any) (used usage, err error) {
+	if err := b.build(ctx); err != nil {
+		return used, err
 	}
 	self, err := os.Executable()
 	if err != nil {

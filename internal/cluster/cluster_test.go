@@ -2,6 +2,8 @@ package cluster_test
 
 import (
 	"encoding/pem"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -26,10 +28,6 @@ func TestThreeWorkersGiveTheSameBytesAndHistoriesHoldNoData(t *testing.T) {
 	s.shop()
 	run := runName(s.run(s.remote(fit + "remote.model")))
 	s.wantSame("local.model", "remote.model")
-	const forecast = "customers forecast local.model events.csv --horizon 4w -o "
-	s.run(forecast + "local.csv")
-	s.run(s.remote(forecast + "remote.csv"))
-	s.wantSame("local.csv", "remote.csv")
 
 	server, err := client.DialContext(t.Context(), client.Options{HostPort: s.address})
 	s.check(err)
@@ -50,6 +48,27 @@ func TestThreeWorkersGiveTheSameBytesAndHistoriesHoldNoData(t *testing.T) {
 	}
 	if len(queues) < 3 {
 		t.Errorf("of %d workflows, passes went to %v", len(listed.GetExecutions()), queues)
+	}
+}
+
+func TestEveryCommandGivesTheSameBytesOnWorkers(t *testing.T) {
+	s := newSite(t)
+	s.workers(3)
+	s.shop()
+	s.run("demo sequences --out .")
+	s.run("demo roads --out .")
+	scenario := "periods: 3\nchannels: {email: {cost: 0.05}, catalog: {cost: 1}}\nsegments: [{name: gold, spend: {min: 80%}}]\nbudgets: [{max: 80%}]\n"
+	s.check(os.WriteFile(filepath.Join(s.dir, "plan.yaml"), []byte(scenario), 0o600))
+	for _, line := range []string{
+		"customers forecast local.model events.csv --horizon 4w -o @.csv",
+		"customers compare local.model events.csv plan.yaml -o @.csv",
+		"sequences fit clicks.csv -o @.model",
+		"roads match network.csv gps.csv.gz -o @.csv",
+		"roads fit network.csv samples.csv.gz -o @.model",
+	} {
+		s.run(strings.Replace(line, "@", "here", 1))
+		s.run(s.remote(strings.Replace(line, "@", "there", 1)))
+		s.wantSame("here"+filepath.Ext(line), "there"+filepath.Ext(line))
 	}
 }
 
@@ -143,6 +162,7 @@ func TestTLSAndAnAPIKey(t *testing.T) {
 		}
 		proxy.ServeHTTP(w, r)
 	}))
+	proxy.ErrorLog = log.New(io.Discard, "", 0) // Long polls end when their processes do.
 	gate.EnableHTTP2 = true
 	gate.StartTLS()
 	t.Cleanup(gate.Close)

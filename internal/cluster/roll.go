@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 )
 
@@ -46,17 +46,21 @@ type member struct {
 	lastSeen time.Time
 }
 
-// members lists those who have polled a queue in the last minutes, by name.
+// members lists those who have polled a queue in the last minutes, by name. The plain description of a
+// queue would miss some, as it covers only the first of the queue's partitions.
 func members(ctx context.Context, server client.Client, queue string) (list []member, _ error) {
-	described, err := server.DescribeTaskQueue(ctx, queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
-	for _, poller := range described.GetPollers() {
-		m := member{lastSeen: poller.GetLastAccessTime().AsTime()}
-		if json.Unmarshal([]byte(poller.GetIdentity()), &m) == nil && m.Threads > 0 {
+	described, err := server.DescribeTaskQueueEnhanced(ctx, client.DescribeTaskQueueEnhancedOptions{
+		TaskQueue: queue, TaskQueueTypes: []client.TaskQueueType{client.TaskQueueTypeActivity}, ReportPollers: true,
+	})
+	unversioned := described.VersionsInfo[""] //nolint:staticcheck // Its successor lists no pollers.
+	for _, poller := range unversioned.TypesInfo[client.TaskQueueTypeActivity].Pollers {
+		m := member{lastSeen: poller.LastAccessTime}
+		if json.Unmarshal([]byte(poller.Identity), &m) == nil && m.Threads > 0 {
 			list = append(list, m)
 		}
 	}
-	slices.SortFunc(list, func(a, b member) int { return strings.Compare(a.Name, b.Name) })
-	return list, err
+	slices.SortFunc(list, func(a, b member) int { return cmp.Or(strings.Compare(a.Name, b.Name), b.lastSeen.Compare(a.lastSeen)) })
+	return slices.CompactFunc(list, func(a, b member) bool { return a.Name == b.Name }), err
 }
 
 // unfit says why a worker is not in the team, or returns nil.
@@ -73,7 +77,8 @@ func (t team) unfit(m member, workDir string) error {
 // muster returns the team's workers, and what is wrong with the others. Workers that were started a
 // moment ago are waited for.
 func (t team) muster(ctx context.Context, server client.Client, site Site) (fit []member, others []error, _ error) {
-	const patience, pause = 5 * time.Second, 200 * time.Millisecond
+	// The server may repeat its last list for five seconds.
+	const patience, pause = 8 * time.Second, 200 * time.Millisecond
 	for deadline := time.Now().Add(patience); ; time.Sleep(pause) {
 		all, err := members(ctx, server, rollQueue)
 		if err != nil {
