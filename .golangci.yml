@@ -5,6 +5,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - dupl
     - durationcheck
     - errname
@@ -26,6 +27,35 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    depguard:
+      rules:
+        # Library users must not import Temporal, the command or the service.
+        temporal:
+          files: ["!**/internal/cluster/*"]
+          deny:
+            - {pkg: go.temporal.io, desc: only internal/cluster may use Temporal}
+        interfaces:
+          files: ["!$test", "!**/cmd/**", "!**/bench/*", "!**/internal/cli/*"]
+          deny:
+            - {pkg: github.com/habitcast/habitcast/internal/cli, desc: imports run one way}
+            - {pkg: github.com/habitcast/habitcast/internal/cluster, desc: imports run one way}
+            - {pkg: github.com/habitcast/habitcast/internal/server, desc: imports run one way}
+        customers:
+          files: ["!$test", "!**/customers/**", "!**/cmd/**", "!**/bench/*", "!**/internal/{cli,server,report,simulated,conformance}/**"]
+          deny:
+            - {pkg: github.com/habitcast/habitcast/customers, desc: domains and solvers do not import other domains}
+        sequences:
+          files: ["!$test", "!**/sequences/**", "!**/cmd/**", "!**/bench/*", "!**/internal/{cli,server,report,simulated,conformance}/**"]
+          deny:
+            - {pkg: github.com/habitcast/habitcast/sequences, desc: domains and solvers do not import other domains}
+        roads:
+          files: ["!$test", "!**/roads/**", "!**/cmd/**", "!**/bench/*", "!**/internal/{cli,server,report,simulated,conformance}/**"]
+          deny:
+            - {pkg: github.com/habitcast/habitcast/roads, desc: domains and solvers do not import other domains}
+        points:
+          files: ["!$test", "!**/points/**", "!**/cmd/**", "!**/bench/*", "!**/internal/{cli,server,report,simulated,conformance}/**"]
+          deny:
+            - {pkg: github.com/habitcast/habitcast/points, desc: domains and solvers do not import other domains}
     funlen:
       lines: 70
       statements: 50

@@ -52,7 +52,7 @@ func clusterersSuite(ctx context.Context, b *bench) error {
 	return sensitivity(ctx)
 }
 
-func writePlanted(ctx context.Context, path string, drawn planted.Points) error {
+func plantedTable(drawn planted.Points) *table.Table {
 	t := table.New()
 	for j, name := range drawn.Names {
 		values := make([]float64, len(drawn.Labels))
@@ -61,6 +61,12 @@ func writePlanted(ctx context.Context, path string, drawn planted.Points) error 
 		}
 		t.Columns = append(t.Columns, table.Numbers(name, values))
 	}
+	return t
+}
+
+// writePlanted adds the true labels as the last column.
+func writePlanted(ctx context.Context, path string, drawn planted.Points) error {
+	t := plantedTable(drawn)
 	t.Columns = append(t.Columns, table.Wholes("label", drawn.Labels))
 	return t.WriteFile(ctx, path)
 }

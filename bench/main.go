@@ -59,6 +59,7 @@ var suites = []suite{
 	{"serve", serveSuite},
 	{"memory", memorySuite},
 	{"workers", workersSuite},
+	{"commands", commandsSuite},
 }
 
 // bench holds the absolute paths that suites work with.
