@@ -5,6 +5,7 @@ package atomicfile
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -21,7 +22,7 @@ import (
 // are written in place.
 func Write(ctx context.Context, path string, write func(io.Writer) error) error {
 	if IsStream(path) {
-		return explain(path, writeStream(path, write))
+		return explain(path, writeStream(ctx, path, write))
 	}
 	return explain(path, replace(ctx, path, write))
 }
@@ -31,11 +32,11 @@ func Check(path string) error {
 	if IsStream(path) {
 		return nil
 	}
-	file, _, err := createBeside(path)
-	if err != nil {
-		return explain(path, err)
+	d, err := newDraft(path)
+	if err == nil {
+		d.discard()
 	}
-	return errors.Join(file.Close(), os.Remove(file.Name()))
+	return explain(path, err)
 }
 
 // IsStream reports whether path is a device, a pipe or an open descriptor. /dev/stdout is one even
@@ -48,62 +49,91 @@ func IsStream(path string) bool {
 	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
-func writeStream(path string, write func(io.Writer) error) error {
+func writeStream(ctx context.Context, path string, write func(io.Writer) error) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return buffered(file, write)
+	return buffered(ctx, file, write)
 }
 
 func replace(ctx context.Context, path string, write func(io.Writer) error) error {
-	file, target, err := createBeside(path)
+	d, err := newDraft(path)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	if err := buffered(file, write); err != nil {
+	defer d.discard()
+	if err := buffered(ctx, d.file, write); err != nil {
 		return err
 	}
-	if err := errors.Join(file.Sync(), file.Close(), ctx.Err()); err != nil {
+	if err := cmp.Or(d.file.Sync(), d.link(), d.file.Close(), ctx.Err()); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), target)
+	return os.Rename(d.name, d.target)
 }
 
-func buffered(file *os.File, write func(io.Writer) error) error {
-	buffer := bufio.NewWriterSize(file, 64<<10)
+func buffered(ctx context.Context, file *os.File, write func(io.Writer) error) error {
+	buffer := bufio.NewWriterSize(cancellable{ctx, file}, 64<<10)
 	if err := write(buffer); err != nil {
 		return err
 	}
 	return buffer.Flush()
 }
 
-// createBeside creates a hidden file in the folder of target, which is where path leads.
-func createBeside(path string) (file *os.File, target string, err error) {
-	if target, err = filepath.EvalSymlinks(path); err != nil {
-		target = path
+// cancellable stops a writer that takes no context, such as a model's Save.
+type cancellable struct {
+	ctx  context.Context
+	file *os.File
+}
+
+func (c cancellable) Write(data []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
 	}
-	earlier, statErr := os.Stat(target)
+	return c.file.Write(data)
+}
+
+// draft is a new file in the folder of its target, which is where the user's path leads.
+type draft struct {
+	file *os.File
+	// link makes sure that the file has its hidden name.
+	link         func() error
+	name, target string
+}
+
+func newDraft(path string) (d draft, err error) {
+	if d.target, err = filepath.EvalSymlinks(path); err != nil {
+		d.target = path
+	}
+	earlier, statErr := os.Stat(d.target)
 	permissions := fs.FileMode(0o666)
 	if statErr == nil {
 		if earlier.IsDir() {
-			return nil, "", errors.New("it is a folder; give the name of a file")
+			return d, errors.New("it is a folder; give the name of a file")
 		}
 		permissions = earlier.Mode().Perm()
 	}
-	name := filepath.Join(filepath.Dir(target), ".habitcast-"+rand.Text()+".tmp")
-	file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
+	d.name = filepath.Join(filepath.Dir(d.target), ".habitcast-"+rand.Text()+".tmp")
+	d.file, d.link, err = create(d.name, permissions)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, "", fmt.Errorf("the folder %s does not exist; create it first", filepath.Dir(target))
+		return d, fmt.Errorf("the folder %s does not exist; create it first", filepath.Dir(d.target))
 	}
 	if err == nil && statErr == nil {
 		// This undoes the umask. A file system without permissions refuses, which does no harm.
-		_ = file.Chmod(permissions)
+		_ = d.file.Chmod(permissions)
 	}
-	return file, target, err
+	return d, err
+}
+
+func createNamed(name string, permissions fs.FileMode) (file *os.File, link func() error, err error) {
+	file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
+	return file, func() error { return nil }, err
+}
+
+func (d draft) discard() {
+	d.file.Close()
+	os.Remove(d.name)
 }
 
 // explain names the user's path in place of the temporary one.
