@@ -47,12 +47,17 @@ func (p *parameters) isSound() bool {
 }
 
 func (m *responseModel) isSound(columns int) bool {
-	return len(m.Weights) == columns && m.RowsPerOccasion >= 1 &&
+	return len(m.Weights) == columns && m.RowsPerOccasion >= 1 && m.Ceiling > 0 &&
 		(m.Amounts == nil || len(m.Amounts.Weights) == columns) &&
-		(m.Prior == nil || len(m.Prior.Weights) > 0 && len(m.Prior.Weights) == len(m.Prior.Bases)*len(m.Prior.Hazards)) &&
-		len(m.Calendar.Holidays.Days) == len(m.Calendar.Holidays.Kinds) &&
+		(m.Prior == nil || m.Prior.isSound()) &&
+		len(m.Calendar.Holidays.Days) == len(m.Calendar.Holidays.Kinds) && m.Calendar.Holidays.Names <= len(m.Calendar.Holidays.Days) &&
 		len(m.Calendar.Weights) == m.Calendar.features(period{0, day}).Cols &&
 		(m.Groups == nil || m.Groups.isSound(columns))
+}
+
+func (p *prior) isSound() bool {
+	return len(p.Weights) > 0 && len(p.Weights) == len(p.Bases)*len(p.Hazards) &&
+		!slices.ContainsFunc(p.Bases, func(b rateBasis) bool { return !(b.Shape > 0 && b.Decay > 0) })
 }
 
 func (m *groupModel) isSound(columns int) bool {

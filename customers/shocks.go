@@ -65,7 +65,7 @@ func (s shocks) band(mean, variance, from, to float64) (low, high float64) {
 		return mean, mean
 	}
 	gamma := distuv.Gamma{Alpha: mean * mean / variance, Beta: mean / variance}
-	if gamma.Alpha < 0.02 { // nearly always nothing, which the quantile function cannot take
+	if !(gamma.Alpha >= 0.02) { // nearly always nothing, which the quantile function cannot take
 		return 0, 0
 	}
 	return math.Round(gamma.Quantile(lowShare)), math.Round(gamma.Quantile(highShare))

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/habitcast/habitcast/customers"
 	"github.com/habitcast/habitcast/internal/budget"
@@ -56,20 +55,8 @@ func Load(r io.Reader) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !f.Plan.isSound() {
+	if !f.Plan.isSound(len(model.Summary().Responses)) {
 		return nil, fmt.Errorf("%w: its parts do not fit together", modelfile.ErrAltered)
 	}
 	return &Plan{f.Plan, model}, nil
-}
-
-// isSound checks the main sizes. The file's checksum guards the rest against accidents.
-func (p *stored) isSound() bool {
-	r := &p.Rules
-	periods, segments := r.periods(), r.Terms.Segments
-	return periods > 0 && r.Days > 0 && len(r.Channels) > 0 && len(p.Contacts) == periods &&
-		len(r.Segments.Names) == segments && len(r.Segments.Bounds) == segments-1 &&
-		!slices.ContainsFunc(r.Terms.Tariffs, func(tariffs []budget.Tariff) bool { return len(tariffs) != len(r.Channels) }) &&
-		!slices.ContainsFunc(r.Terms.Limits, func(l budget.Limit) bool { return l.First < 0 || l.First+len(l.Weights) > periods }) &&
-		(p.Pricing != nil && len(p.Pricing.Outlook) == periods ||
-			p.Pricing == nil && p.Targeting != nil && len(p.Targeting.Targets) == periods && len(p.Targeting.Trees.Roots) == segments)
 }

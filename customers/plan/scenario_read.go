@@ -95,6 +95,9 @@ func (s *Scenario) loadError(err error) error {
 		}
 		return &ScenarioError{s.source, problem.Mark.Line, problem.Message}
 	}
+	if strings.Contains(err.Error(), "no documents") {
+		return &ScenarioError{s.source, 0, "the scenario is empty; it needs at least periods and channels"}
+	}
 	return &ScenarioError{s.source, 0, err.Error()}
 }
 

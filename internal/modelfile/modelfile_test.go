@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/fxamacker/cbor/v2"
 
 	"github.com/habitcast/habitcast/internal/modelfile"
 )
@@ -71,4 +74,24 @@ func TestEachFaultIsNamed(t *testing.T) {
 		altered[place] ^= 4
 		check(altered, "customers", 2, modelfile.ErrAltered)
 	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(saved(f, 1, payload{Weights: []float64{1, math.Pi}, Counts: map[string]int{"a": 1}}))
+	f.Add([]byte("\xa2\x67Weights\x81\x01\x65Until\x00"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		// The checksums stop nearly every change, so the bytes are also tried as a payload.
+		files := [][]byte{data}
+		var sealed bytes.Buffer
+		if modelfile.Write(&sealed, "customers", 1, cbor.RawMessage(data)) == nil {
+			files = append(files, sealed.Bytes())
+		}
+		for _, file := range files {
+			err := modelfile.Read(bytes.NewReader(file), "customers", 1, new(payload))
+			reasons := []error{nil, modelfile.ErrNotModel, modelfile.ErrTruncated, modelfile.ErrAltered, modelfile.ErrNewer, modelfile.ErrWrongKind}
+			if !slices.ContainsFunc(reasons, func(reason error) bool { return errors.Is(err, reason) }) {
+				t.Errorf("%v names no reason", err)
+			}
+		}
+	})
 }
