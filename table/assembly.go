@@ -211,13 +211,14 @@ func (a *assembly) finish() (*Table, error) {
 	return t, nil
 }
 
-// refuseTotals finds a file's last row that sums the others. Where a time is required, its empty
-// cell has already given such a row away.
+// refuseTotals finds a file's last row that sums the others. Among events, only one without a time can be such a row.
 func (a *assembly) refuseTotals(t *Table) error {
-	if slices.ContainsFunc(a.schema.Fields, func(f Field) bool { return f.Type == Time }) {
-		return nil
-	}
 	for _, last := range a.fileEnds {
+		if slices.ContainsFunc(a.schema.Fields, func(f Field) bool {
+			return f.Type == Time && (t.Column(f.Name) == nil || !t.Column(f.Name).Missing(last))
+		}) {
+			continue
+		}
 		for i := range t.Columns {
 			column := &t.Columns[i]
 			if column.Type == Text && isTotalsLabel(column.Text(last)) && slices.Index(column.Codes, column.Codes[last]) == last {

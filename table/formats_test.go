@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -124,6 +125,70 @@ func TestParquetFromOtherWriters(t *testing.T) {
 	_, err := table.ReadFile(t.Context(), "testdata/pandas.parquet", table.Schema{Fields: []table.Field{{Name: "us", Type: table.Time}}}, table.Options{})
 	if err == nil || !strings.Contains(err.Error(), `line 2, column "us": the cell is empty`) {
 		t.Errorf("a null gave %v", err)
+	}
+}
+
+func TestParquetFromDuckDB(t *testing.T) {
+	got, err := table.ReadFile(t.Context(), "testdata/duckdb.parquet", table.Schema{
+		Fields: []table.Field{{Name: "id", Type: table.Text, AllowEmpty: true}}, Others: true,
+	}, table.Options{Location: zone(t, "Asia/Tokyo")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := "id,uuid,kind,s,ms,us,ns,utc,date,short,long,wide,flag\n" +
+		"17850,123e4567-e89b-12d3-a456-426614174000,Müller," + strings.Repeat("2024-07-01T17:07:09+09:00,", 4) + "2024-07-02T02:07:09+09:00,2024-07-01,-12.5,-12.5,-12.5,true\n" +
+		",,,,,,,,,,,,\n"
+	if text := written(t, got, table.CSV); text != want {
+		t.Errorf("got\n%swant\n%s", text, want)
+	}
+}
+
+// The point of a number that the format stores as one is a decimal point, whatever the text beside it has.
+func TestStoredNumbersAreNotText(t *testing.T) {
+	book := excelize.NewFile()
+	var file bytes.Buffer
+	if err := errors.Join(
+		book.SetSheetCol("Sheet1", "A1", &[]any{"amount", "12,5", 1.234, "1.234"}),
+		book.Write(&file),
+	); err != nil {
+		t.Fatal(err)
+	}
+	schema := table.Schema{Fields: []table.Field{{Name: "amount", Type: table.Number}}}
+	for name, text := range map[string]string{"xlsx": file.String(), "JSON": `{"amount":"12,5"}` + "\n" + `{"amount":1.234}` + "\n" + `{"amount":"1.234"}`} {
+		if got := outcome(t, text, schema, table.Options{}); got != "amount\n12.5\n1.234\n1234\n" {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestAColumnThatCannotTellItsDecimalMarkFollowsTheOthers(t *testing.T) {
+	for text, want := range map[string]string{
+		"a;b\n3.135;0,5\n":       "a,b\n3135,0.5\n",
+		"a;b\n3.135;0.5\n":       "a,b\n3.135,0.5\n",
+		"a;b;c\n3,135;0,5;0.5\n": "--decimal",
+	} {
+		if got := outcome(t, text, table.Schema{}, table.Options{}); !strings.Contains(got, want) {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+// One mailing to everybody is as repetitive as a real log gets.
+func TestARepetitiveFileIsNotTakenForABomb(t *testing.T) {
+	if os.Getenv("HABITCAST_SLOW_TESTS") == "" {
+		t.Skip("set HABITCAST_SLOW_TESTS")
+	}
+	const rows, members = 40_000, 100
+	lines := gzipped(strings.Repeat("everybody,2024-01-01T08:00:00Z,0\n", rows))
+	var parquet bytes.Buffer
+	alike := table.New(table.Coded("user", []string{"a"}, make([]int32, rows*members)), table.Times("time", make([]int64, rows*members), time.UTC))
+	if err := alike.Write(t.Context(), &parquet, table.Parquet); err != nil {
+		t.Fatal(err)
+	}
+	for _, text := range []string{gzipped("user,time,amount\n") + strings.Repeat(lines, members), parquet.String()} {
+		if got, err := read(t, text, orders, table.Options{}); err != nil || got.Len() != rows*members {
+			t.Errorf("%d bytes gave %v", len(text), err)
+		}
 	}
 }
 

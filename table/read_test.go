@@ -214,6 +214,23 @@ func TestInferredTypes(t *testing.T) {
 	}
 }
 
+// However the wanted headers are decorated, and whatever stands beside them, the right columns are read or none.
+func FuzzHeader(f *testing.F) {
+	f.Add("Amount (€)", "note", byte(0))
+	f.Add("user", " TIME_", byte(1))
+	f.Fuzz(func(t *testing.T, third, fourth string, separator byte) {
+		quoted := func(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+		text := strings.ReplaceAll("user\x00time\x00"+quoted(third)+"\x00"+quoted(fourth)+"\n007\x002024-12-31\x003\x004\n", "\x00", string(",;\t|"[separator%4]))
+		got, err := read(t, text, orders, table.Options{})
+		if _, named := errors.AsType[*table.Error](err); named {
+			return
+		}
+		if err != nil || got.Len() != 1 || got.Column("user").Text(0) != "007" {
+			t.Errorf("%q gave %v, %v", text, got, err)
+		}
+	})
+}
+
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{clean, "a;b\n\"1\"\"\";2,5\n", "1 2\n3 4", `{"user":1,"time":"1/2/03"}`, "\x93NUMPY\x01\x00v\x00{'descr': '|u1', 'fortran_order': True, 'shape': (1, 2), }\nab"} {
 		f.Add(seed)

@@ -11,7 +11,7 @@ import (
 // Up to FreeBytes, input may expand any number of times, and beyond that MaxRatio times. Logs and
 // maps expand 3 to 20 times, and one row that is repeated without end 300 to 1,000 times.
 const (
-	FreeBytes = 64 << 20
+	FreeBytes = 256 << 20
 	MaxRatio  = 250
 )
 
