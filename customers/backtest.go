@@ -116,16 +116,16 @@ func (c chooser) startWithoutWindows(ctx context.Context) ([]candidate, error) {
 	return chosen, nil
 }
 
-// walkPenalties lowers the penalty step by step. It does not stop early, since forecasts may get worse
-// before they get better. Totals over a long time often cannot tell fits apart, so of those that
-// forecast about as well as the best, it keeps the one nearest to the penalty that just shuts out noise.
+// walkPenalties lowers the penalty step by step, until it is far below the natural one. Poor forecasts do
+// not stop it, since they may get worse before they get better. Totals over a long time often cannot
+// tell fits apart, so of those that forecast about as well as the best, it keeps the most natural.
 func (c chooser) walkPenalties(ctx context.Context, chosen []candidate, factors []float64) error {
 	walked := make([][]candidate, len(chosen))
 	var wanted []windowFit
 	for _, response := range c.happening() {
 		walked[response], wanted = chosen[response:response+1:response+1], append(wanted, windowFit{response, factors, penaltyRatio, true})
 	}
-	for step := 0; step < penalties && len(wanted) > 0; step++ {
+	for step := 0; step < penalties && slices.ContainsFunc(wanted, c.worthTrying); step++ {
 		tried, err := c.try(ctx, wanted)
 		if err != nil {
 			return err
@@ -135,9 +135,7 @@ func (c chooser) walkPenalties(ctx context.Context, chosen []candidate, factors 
 		}
 	}
 	for _, w := range wanted {
-		// The slope of the loss in a useless weight has a deviation of about 0.2/√occasions.
-		natural := 0.5 * math.Sqrt(c.models[w.response].noise()/c.design.observed[w.response].Count)
-		list := walked[w.response]
+		list, natural := walked[w.response], c.naturalPenalty(w.response)
 		list[0].penalty = list[1].penalty / penaltyRatio
 		slices.SortStableFunc(list, func(a, b candidate) int {
 			return cmp.Compare(math.Abs(math.Log(a.penalty/natural)), math.Abs(math.Log(b.penalty/natural)))
@@ -145,6 +143,18 @@ func (c chooser) walkPenalties(ctx context.Context, chosen []candidate, factors 
 		chosen[w.response] = holdout.Preferred(list, candidate.customerLosses)
 	}
 	return nil
+}
+
+// naturalPenalty just shuts out noise: the slope of the loss in a useless weight has a deviation of
+// about 0.2/√occasions.
+func (c chooser) naturalPenalty(response int) float64 {
+	return 0.5 * math.Sqrt(c.models[response].noise()/c.design.observed[response].Count)
+}
+
+// worthTrying is false of a penalty so low that it lets in nearly all noise.
+func (c chooser) worthTrying(w windowFit) bool {
+	const leastShare = 1. / 32
+	return w.relative || w.penalty > leastShare*c.naturalPenalty(w.response)
 }
 
 func (c candidate) customerLosses() []float64 { return c.losses }

@@ -54,20 +54,19 @@ func (b *block) firsts(index int) []response {
 	return b.Firsts[b.before(index).Firsts:b.Stays[index].Firsts]
 }
 
+// countStays counts the customers in every stride-th block.
+func countStays(blocks []*block, stride int) (stays int) {
+	for i := 0; i < len(blocks); i += stride {
+		stays += len(blocks[i].Stays)
+	}
+	return stays
+}
+
 // separate returns the steps of each stay on their own, starting from features of zero.
 func (b *block) separate(columns int) []vec.Steps {
 	cursor, parts := b.Cursor(columns), make([]vec.Steps, len(b.Stays))
 	for index, stay := range b.Stays {
-		part, before := &parts[index], b.before(index)
-		if index > 0 {
-			for column, value := range cursor.Row(int(before.Rows) - 1) {
-				if value != 0 {
-					part.Columns, part.Deltas = append(part.Columns, uint16(column)), append(part.Deltas, float32(value))
-				}
-			}
-		}
-		part.Columns = append(part.Columns, b.Columns[before.Steps:stay.Steps]...)
-		part.Deltas = append(part.Deltas, b.Deltas[before.Steps:stay.Steps]...)
+		parts[index] = cursor.Rows(int(b.before(index).Rows), int(stay.Rows))
 	}
 	return parts
 }

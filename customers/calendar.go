@@ -82,6 +82,9 @@ func (c *calendar) features(during period) vec.Matrix {
 		for _, t := range c.Terms {
 			values = c.appendFeatures(values, t, during.origin()+d*day)
 		}
+		if d == 0 {
+			values = slices.Grow(values, (days-1)*len(values))
+		}
 	}
 	return vec.View(days, len(values)/max(days, 1), values)
 }

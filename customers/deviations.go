@@ -68,7 +68,7 @@ func exposedRows(all lasso.Steps, columns int) *lasso.Steps {
 	for !isExposed(all.Exposures[to-1]) {
 		to--
 	}
-	return &lasso.Steps{Steps: all.Rows(columns, from, to), Exposures: all.Exposures[from:to]}
+	return &lasso.Steps{Steps: all.Cursor(columns).Rows(from, to), Exposures: all.Exposures[from:to]}
 }
 
 // deviationSamples returns, by run of days and then by group, the regression for the groups' own weights.

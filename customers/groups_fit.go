@@ -63,7 +63,9 @@ func (g *grouper) choose(ctx context.Context) (*groupModel, []ledger, error) {
 		if misses++; clearlyAbove(trial.gains, bestTrial.gains) {
 			best, bestTrial, misses = *g, trial, 0
 		}
-		if misses == mostMisses || sparse {
+		// Where finer groups gain less than coarser ones that helped, still finer ones are past the peak.
+		pastPeak := best.count > 1 && misses == mostMisses-1 && vec.Sum(trial.gains) < vec.Sum(bestTrial.gains)
+		if misses == mostMisses || pastPeak || sparse {
 			break
 		}
 		if doubled, err := g.double(ctx); err != nil {
@@ -285,8 +287,8 @@ func (g grouper) fit(ctx context.Context) (*groupModel, error) {
 	return g.finish(ctx, trial)
 }
 
-// finish chooses the second penalty of equation 5.10 on the held-out days, and then fits couplings
-// and deviations in turn to all days.
+// finish chooses the second penalty of equation 5.10 on the held-out days, and then fits couplings,
+// deviations and couplings again to all days.
 func (g *grouper) finish(ctx context.Context, trial couplingTrial) (_ *groupModel, err error) {
 	model, ledgers, deviationPenalty := trial.model, trial.ledgers, math.Inf(1)
 	if g.count > 1 {
@@ -297,20 +299,23 @@ func (g *grouper) finish(ctx context.Context, trial couplingTrial) (_ *groupMode
 	for i, l := range ledgers {
 		model.Groups[i].Observed, model.Groups[i].Expected = byWeek(l.Observed), byWeek(l.Expected)
 	}
-	const rounds = 1
-	for round := 0; ; round++ {
-		fits, err := lasso.FitShared(ctx, daySamples(ledgers, trial.moods, 0, trial.moods.Rows), trial.penalty)
-		if err != nil {
-			return nil, err
-		}
-		if model.setCouplings(fits, trial.ledgers, ledgers, trial.moods); round == rounds || math.IsInf(deviationPenalty, 1) {
-			return model, nil
-		}
-		if err := g.fitDeviations(ctx, model, model.factors(trial.moods), deviationPenalty); err != nil {
-			return nil, err
-		}
-		if ledgers, err = g.ledgers(ctx, model.Groups); err != nil {
-			return nil, err
-		}
+	if err := trial.refit(ctx, ledgers); err != nil || math.IsInf(deviationPenalty, 1) {
+		return model, err
 	}
+	if err := g.fitDeviations(ctx, model, model.factors(trial.moods), deviationPenalty); err != nil {
+		return nil, err
+	}
+	if ledgers, err = g.ledgers(ctx, model.Groups); err != nil {
+		return nil, err
+	}
+	return model, trial.refit(ctx, ledgers)
+}
+
+// refit fits the couplings to all days of ledgers that hold any deviations.
+func (t couplingTrial) refit(ctx context.Context, ledgers []ledger) error {
+	fits, err := lasso.FitShared(ctx, daySamples(ledgers, t.moods, 0, t.moods.Rows), t.penalty)
+	if err == nil {
+		t.model.setCouplings(fits, t.ledgers, ledgers, t.moods)
+	}
+	return err
 }

@@ -70,6 +70,7 @@ type marginalPass struct {
 // Run implements shard.Pass.
 func (p marginalPass) Run(_ context.Context, blocks []*block) ([]marginalSums, error) {
 	sums, batches := make([]marginalSums, len(p.Courses)), newTraceBatches(p.Courses, p.During)
+	defer release(batches...)
 	for _, block := range blocks {
 		for i, batch := range batches {
 			batch.load(block)
@@ -102,8 +103,10 @@ const mostDoubt = 0.98
 // rate could explain as well: doubt × m mᵀ, where m is the customer's share of Expected.
 func (p marginalPass) curvature(blocks []*block, c course) lasso.Spread {
 	batch, size := newTraceBatches([]course{c}, p.During)[0], len(c.Weights)+1
+	defer release(batch)
 	t, spread := batch.tracers[0], lasso.NewSpread(size)
-	var shares, doubts []float64
+	stays := countStays(blocks, 1)
+	shares, doubts := make([]float64, 0, stays*size), make([]float64, 0, stays)
 	for _, block := range blocks {
 		batch.load(block)
 		doubts = append(doubts, make([]float64, len(block.Stays))...)

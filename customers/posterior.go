@@ -12,6 +12,7 @@ type posterior struct {
 	*prior
 	gammas       vec.Gammas
 	basisWeights []float64             // summed over the hazards
+	normalisers  []float64             // a log β − log Γ(a)
 	constants    map[float64][]float64 // by count
 	// counts[b][fate] is the likelihood of the responses, and stays[h][fate] the chance of the fate.
 	counts, stays vec.Matrix
@@ -29,12 +30,11 @@ func newPosterior(of *prior) *posterior {
 		prior: of, constants: map[float64][]float64{}, mixed: make([]float64, len(of.Bases)*fates),
 		counts: vec.NewMatrix(len(of.Bases), fates), stays: vec.NewMatrix(len(of.Hazards), fates),
 	}
-	var constants []float64
 	for _, basis := range p.Bases {
 		p.gammas.Shapes, p.gammas.Decays = append(p.gammas.Shapes, basis.Shape), append(p.gammas.Decays, basis.Decay)
-		constants = append(constants, basis.Shape*math.Log(basis.Decay))
+		logGamma, _ := math.Lgamma(basis.Shape)
+		p.normalisers = append(p.normalisers, basis.Shape*math.Log(basis.Decay)-logGamma)
 	}
-	p.constants[0] = constants
 	for weights := range slices.Chunk(p.Weights, len(p.Hazards)) {
 		p.basisWeights = append(p.basisWeights, vec.Sum(weights))
 	}
@@ -45,14 +45,13 @@ func newPosterior(of *prior) *posterior {
 func (p *posterior) countConstants(count float64) []float64 {
 	constants := p.constants[count]
 	if constants == nil {
-		constants = slices.Clone(p.constants[0])
-		var before, after float64
+		constants = slices.Clone(p.normalisers)
+		var logGamma float64
 		for b, shape := range p.gammas.Shapes {
 			if b == 0 || shape != p.gammas.Shapes[b-1] {
-				before, _ = math.Lgamma(shape)
-				after, _ = math.Lgamma(shape + count)
+				logGamma, _ = math.Lgamma(shape + count)
 			}
-			constants[b] += after - before
+			constants[b] += logGamma
 		}
 		p.constants[count] = constants
 	}

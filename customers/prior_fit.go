@@ -25,12 +25,9 @@ type evidencePass struct {
 // Run implements shard.Pass.
 func (p evidencePass) Run(_ context.Context, blocks []*block) ([][]evidence, error) {
 	gathered, batches := make([][]evidence, len(p.Courses)), newTraceBatches(p.Courses, p.During)
-	stays := 0
-	for i := 0; i < len(blocks); i += p.Stride {
-		stays += len(blocks[i].Stays)
-	}
+	defer release(batches...)
 	for response := range gathered {
-		gathered[response] = make([]evidence, 0, stays)
+		gathered[response] = make([]evidence, 0, countStays(blocks, p.Stride))
 	}
 	for i := 0; i < len(blocks); i += p.Stride {
 		block := blocks[i]

@@ -41,16 +41,21 @@ type tracer struct {
 
 	// The rest describes the customer last traced.
 	stay        int
-	first, last int       // rows
-	warped      []float64 // the start of each of those rows, on the calendar
-	before      []float64 // the expected count before each of those rows
-	evidence    evidence
-	fateRows    [fates]int
-	fateEnds    [fates]float64 // seconds
+	first, last int // rows
+	*rowSums
+	evidence evidence
+	fateRows [fates]int
+	fateEnds [fates]float64 // seconds
 }
 
-func newTracer(c course, during period) *tracer {
-	t := &tracer{course: c, end: int32(during.To - during.origin()), base: math.Exp(c.Intercept)}
+// rowSums has an entry for each row of a customer.
+type rowSums struct {
+	warped []float64 // its start, on the calendar
+	before []float64 // the count expected before it
+}
+
+func newTracer(c course, during period, room *rowSums) *tracer {
+	t := &tracer{course: c, rowSums: room, end: int32(during.To - during.origin()), base: math.Exp(c.Intercept)}
 	if c.Prior != nil {
 		t.posterior = newPosterior(c.Prior)
 	}

@@ -3,6 +3,7 @@ package customers
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/habitcast/habitcast/internal/lasso"
 	"github.com/habitcast/habitcast/internal/shard"
@@ -14,15 +15,33 @@ type traceBatch struct {
 	*lasso.Batch
 	tracers []*tracer
 	rates   vec.Matrix
+	room    *traceRoom
+}
+
+// traceRoom is the working memory of a batch. A fit makes thousands of batches, so it is reused.
+type traceRoom struct {
+	scores []float64
+	rows   [vec.Lanes]rowSums
+}
+
+var traceRooms = sync.Pool{New: func() any { return new(traceRoom) }}
+
+// release ends the use of batches and their tracers.
+func release(batches ...*traceBatch) {
+	for _, b := range batches {
+		b.room.scores = b.Scratch
+		traceRooms.Put(b.room)
+	}
 }
 
 func newTraceBatches(courses []course, during period) (batches []*traceBatch) {
 	for group := range slices.Chunk(courses, vec.Lanes) {
-		batch, weights := &traceBatch{}, make([][]float64, len(group))
+		batch, weights := &traceBatch{room: traceRooms.Get().(*traceRoom)}, make([][]float64, len(group))
 		for lane, c := range group {
-			weights[lane], batch.tracers = c.Weights, append(batch.tracers, newTracer(c, during))
+			weights[lane], batch.tracers = c.Weights, append(batch.tracers, newTracer(c, during, &batch.room.rows[lane]))
 		}
 		batch.Batch = lasso.NewBatch(weights)
+		batch.Scratch = batch.room.scores
 		batches = append(batches, batch)
 	}
 	return batches
@@ -102,6 +121,7 @@ func anyListens(batches []*traceBatch) bool {
 // traceAll traces every customer under every course. visit is given the index of each.
 func traceAll(blocks []*block, courses []course, during period, visit func(course int, t *tracer)) {
 	batches := newTraceBatches(courses, during)
+	defer release(batches...)
 	for _, block := range blocks {
 		for i, batch := range batches {
 			batch.load(block)

@@ -70,6 +70,7 @@ func (d *design) cohortsOf(source shard.Source[[]history]) shard.Set[cohort] {
 // A customer without rows is new, and gets the population's.
 func (c cohort) eachCustomer(responses []responseModel, visit func(h history, traits []traits) error) error {
 	batches, current, next := newTraceBatches(courses(responses, c.Past), c.Past), make([]traits, len(responses)), 0
+	defer release(batches...)
 	visitNew := func(before int) error {
 		for ; next < before; next++ {
 			for response := range current {

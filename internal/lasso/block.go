@@ -23,7 +23,9 @@ type Batch struct {
 	rowSums  vec.Matrix // vectors × features
 	// Products are kept as A + Aᵀ from steps, and as a lower triangle from dense rows.
 	halves, lower vec.Matrix
-	scratch, row  []float64
+	row           []float64
+	// Scratch holds the scores of a block, and grows as needed. It may be handed on to another batch.
+	Scratch []float64
 }
 
 // NewBatch returns a batch with empty sums.
@@ -69,8 +71,8 @@ func (b *Batch) Spread() Spread {
 }
 
 func (b *Batch) space(rows, cols int) vec.Matrix {
-	b.scratch = slices.Grow(b.scratch[:0], rows*cols)[:rows*cols]
-	return vec.View(rows, cols, b.scratch)
+	b.Scratch = slices.Grow(b.Scratch[:0], rows*cols)[:rows*cols]
+	return vec.View(rows, cols, b.Scratch)
 }
 
 // Steps is a block whose rows differ little from one to the next.

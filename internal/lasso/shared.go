@@ -45,11 +45,16 @@ func ChooseShared(ctx context.Context, train, heldOut []Sample) (Shared, error) 
 	return choice.Best, nil
 }
 
+// sharedTolerance is ample for a penalty that is known only to a factor of two.
+const sharedTolerance = 0.01
+
 // FitShared fits each sample at a shared penalty.
 func FitShared(ctx context.Context, samples []Sample, penalty float64) ([]Fit, error) {
 	fits := make([]Fit, len(samples))
 	return fits, eachSample(ctx, samples, fits, func(i int, count float64) (Loss, Path) {
-		return Poisson{Train: samples[i]}, sharedPath(penalty, count)
+		path := sharedPath(penalty, count)
+		path.Tolerance = sharedTolerance
+		return Poisson{Train: samples[i]}, path
 	})
 }
 

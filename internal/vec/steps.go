@@ -133,21 +133,20 @@ func (c *Cursor) Row(row int) []float64 {
 	return c.values
 }
 
-// Rows returns the rows from from up to, but not including, to, of a matrix with the given columns.
-func (s Steps) Rows(columns, from, to int) (part Steps) {
-	cursor := s.Cursor(columns)
-	if from > 0 {
-		for column, value := range cursor.Row(from - 1) {
-			if value != 0 {
-				part.Columns, part.Deltas = append(part.Columns, uint16(column)), append(part.Deltas, float32(value))
-			}
-		}
-	}
-	rest := cursor.rest
-	cursor.Row(to - 1)
-	used := len(rest.Columns) - len(cursor.rest.Columns)
-	if part.Columns == nil {
+// Rows returns the rows from from up to, but not including, to. They must follow any row last returned.
+func (c *Cursor) Rows(from, to int) Steps {
+	before := slices.Clone(c.Row(from - 1))
+	rest := c.rest
+	c.Row(to - 1)
+	used := len(rest.Columns) - len(c.rest.Columns)
+	if from == 0 {
 		return Steps{rest.Columns[:used], rest.Deltas[:used]}
+	}
+	part := Steps{make([]uint16, 0, len(before)+used), make([]float32, 0, len(before)+used)}
+	for column, value := range before {
+		if value != 0 {
+			part.Columns, part.Deltas = append(part.Columns, uint16(column)), append(part.Deltas, float32(value))
+		}
 	}
 	return Steps{append(part.Columns, rest.Columns[:used]...), append(part.Deltas, rest.Deltas[:used]...)}
 }

@@ -75,7 +75,7 @@ func TestStepsGramMatchesTheDenseMatrix(t *testing.T) {
 	}
 	requireClose(t, "AddStepsGram", got, want.Data, 1e-11)
 	for _, from := range []int{0, 1, 20} {
-		part := steps.Rows(cols, from, from+5).Cursor(cols)
+		part := steps.Cursor(cols).Rows(from, from+5).Cursor(cols)
 		for row := range 5 {
 			requireClose(t, "Rows", part.Row(row), dense.Row(from+row), 1e-6)
 		}
