@@ -12,10 +12,14 @@ type scores []float64
 
 // add moves the scores by changes of features. weights has a row for each column of the state.
 func (s scores) add(weights vec.Matrix, changes []change) {
-	for _, c := range changes {
-		for i, weight := range weights.Data[c.column*len(s):][:len(s)] {
-			s[i] += weight * c.delta
+	// Two sums at a time stay in registers, and there are two scores for each response.
+	for i := 0; i+1 < len(s); i += 2 {
+		first, second := s[i], s[i+1]
+		for _, c := range changes {
+			pair := (*[2]float64)(weights.Data[c.column*len(s)+i:])
+			first, second = first+pair[0]*c.delta, second+pair[1]*c.delta
 		}
+		s[i], s[i+1] = first, second
 	}
 }
 
@@ -71,11 +75,12 @@ func (s *schedule) expected(response, piece int, t float64) float64 {
 	return s.offsets[i] + s.rates[i]*s.calendars[response].at(t)
 }
 
-// reach returns the time at which a count is expected, given that it lies within the pieces named.
-func (s *schedule) reach(response, piece, lastPiece int, count float64) float64 {
+// reach returns the time at which a count is expected, given that it lies within the pieces named
+// and not before the day of now.
+func (s *schedule) reach(response, piece, lastPiece int, now, count float64) float64 {
 	for piece < lastPiece && s.expected(response, piece, s.starts[piece+1]) < count {
 		piece++
 	}
 	i := piece*len(s.calendars) + response
-	return s.calendars[response].inverse((count - s.offsets[i]) / s.rates[i])
+	return s.calendars[response].inverse((count-s.offsets[i])/s.rates[i], now)
 }

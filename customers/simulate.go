@@ -115,7 +115,7 @@ func (s *simulator) run(now, until float64) {
 			t := &s.threads[response]
 			t.ahead = min(s.schedule.expected(response, lastPiece, stop), t.limit)
 			if rate := t.ownRate * s.boosts[response]; rate*(t.ahead-t.reached) > t.patience {
-				at := s.schedule.reach(response, piece, lastPiece, t.reached+t.patience/rate)
+				at := s.schedule.reach(response, piece, lastPiece, now, t.reached+t.patience/rate)
 				first, stop = response, min(max(at, now), stop)
 				lastPiece = s.schedule.locate(piece, stop)
 			}

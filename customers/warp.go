@@ -34,8 +34,11 @@ func (w *warp) atSecond(seconds int32) float64 {
 	return w.Before[d] + w.Factors[d]*(float64(uint32(seconds)-d*day)*perDay)
 }
 
-// inverse returns the time in days at which a warped time is reached.
-func (w *warp) inverse(warped float64) float64 {
-	d := sort.SearchFloat64s(w.Before[1:], warped)
+// inverse returns the time in days at which a warped time is reached, looking from a time that is no later.
+func (w *warp) inverse(warped, from float64) float64 {
+	d := int(from)
+	if last := len(w.Before) - 1; d < last && w.Before[d+1] < warped { // busy customers mostly act again that day
+		d += 1 + sort.SearchFloat64s(w.Before[d+2:], warped)
+	}
 	return float64(d) + (warped-w.Before[d])/w.Factors[d]
 }
