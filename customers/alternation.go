@@ -22,8 +22,8 @@ type alternation struct {
 	fits   []lasso.Fit
 }
 
-func newAlternation(d *design, models []responseModel, task *progress.Task) *alternation {
-	priors := &priorFitter{grid: newGrid(float64(max(1, d.days())))}
+func newAlternation(d *design, models []responseModel, gap float64, task *progress.Task) *alternation {
+	priors := &priorFitter{grid: newGrid(float64(max(1, d.days()))), gap: gap}
 	return &alternation{d, priors, task, slices.Clone(models), make([][]float64, len(models)), make([]lasso.Fit, len(models))}
 }
 
@@ -106,7 +106,7 @@ func (i intensity) coefficients() []float64 { return append(slices.Clip(i.Weight
 
 // round fits the windows roughly, and then the priors.
 func (a *alternation) round(ctx context.Context, wanted []windowFit) error {
-	const roughTolerance = 0.1
+	const roughTolerance = 0.5 // the new priors move the optimum by about as much
 	if err := a.refitWindows(ctx, a.loss(), wanted, roughTolerance); err != nil {
 		return err
 	}

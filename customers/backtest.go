@@ -19,8 +19,18 @@ type candidate struct {
 	penalty  float64
 	grid     []float64
 	hessian  []float64
-	backtest totals    // by day
-	losses   []float64 // of each customer's count, in nats
+	backtest totals // by day
+	// actual and expected are the counts of each customer who was known before the late period.
+	actual, expected []float64
+}
+
+// losses returns that of each customer's count, in nats.
+func (c candidate) losses() []float64 {
+	losses := make([]float64, len(c.actual))
+	for customer, actual := range c.actual {
+		losses[customer] = poissonDeviance(actual, c.expected[customer]) / 2 / c.model.noise()
+	}
+	return losses
 }
 
 // chooser settles the penalty, the calendar and the optional features of each response. A weight
@@ -55,7 +65,7 @@ func (t *training) chooseSettings(ctx context.Context) ([]candidate, error) {
 		models[response].Forgetting = 1 / float64(max(1, t.whole.days()))
 		models[response].Calendar.Holidays = newHolidays(t.options.Holidays, t.location)
 	}
-	c := chooser{t, newAlternation(designs[0], models, progress.Start(ctx, "backtesting", 0)), designs[0].cohortsOf(t.sampled)}
+	c := chooser{t, newAlternation(designs[0], models, roughGridTolerance, progress.Start(ctx, "backtesting", 0)), designs[0].cohortsOf(t.sampled)}
 	return c.choose(progress.With(ctx, nil))
 }
 
@@ -64,7 +74,7 @@ func (c chooser) choose(ctx context.Context) ([]candidate, error) {
 	if err != nil {
 		return nil, err
 	}
-	basic := func(col column) bool { return !col.isAttribute() && !col.isProduct() }
+	bare, basic := slices.Clone(chosen), func(col column) bool { return !col.isAttribute() && !col.isProduct() }
 	if err := c.walkPenalties(ctx, chosen, c.space.factors(basic)); err != nil {
 		return nil, err
 	}
@@ -79,15 +89,7 @@ func (c chooser) choose(ctx context.Context) ([]candidate, error) {
 	if err := c.offerForgetting(ctx, chosen); err != nil {
 		return nil, err
 	}
-	// A trend comes last, since the windows may explain what looks like one.
-	c.resume(chosen)
-	if err := c.widenCalendars(ctx, chosen, trendTerm); err != nil {
-		return nil, err
-	}
-	for response := range chosen {
-		chosen[response].model = c.models[response]
-	}
-	return chosen, nil
+	return chosen, c.offerTrend(ctx, chosen, bare)
 }
 
 // startWithoutWindows fits own rates and leaving alone, and chooses the calendar from that.
@@ -102,7 +104,8 @@ func (c chooser) startWithoutWindows(ctx context.Context) ([]candidate, error) {
 	if err := c.widenCalendars(ctx, chosen, weekdayTerm, holidayTerm, seasonTerm, sharpSeasonTerm); err != nil {
 		return nil, err
 	}
-	if c.hasCalendar() {
+	// Weekdays and holidays hardly change a customer's total, so only a season calls for a new backtest.
+	if slices.ContainsFunc(c.models, func(m responseModel) bool { return m.Calendar.hasSeason() }) {
 		if err := c.refitPriors(ctx); err != nil {
 			return nil, err
 		}
@@ -111,6 +114,7 @@ func (c chooser) startWithoutWindows(ctx context.Context) ([]candidate, error) {
 		}
 	}
 	for response := range chosen {
+		chosen[response].model = c.models[response]
 		chosen[response].factors, chosen[response].penalty = withoutWindows(len(c.models[response].Weights)), 1
 	}
 	return chosen, nil
@@ -140,7 +144,7 @@ func (c chooser) walkPenalties(ctx context.Context, chosen []candidate, factors 
 		slices.SortStableFunc(list, func(a, b candidate) int {
 			return cmp.Compare(math.Abs(math.Log(a.penalty/natural)), math.Abs(math.Log(b.penalty/natural)))
 		})
-		chosen[w.response] = holdout.Preferred(list, candidate.customerLosses)
+		chosen[w.response] = holdout.Preferred(list, candidate.losses)
 	}
 	return nil
 }
@@ -153,31 +157,8 @@ func (c chooser) naturalPenalty(response int) float64 {
 
 // worthTrying is false of a penalty so low that it lets in nearly all noise.
 func (c chooser) worthTrying(w windowFit) bool {
-	const leastShare = 1. / 32
+	const leastShare = 1. / 8
 	return w.relative || w.penalty > leastShare*c.naturalPenalty(w.response)
-}
-
-func (c candidate) customerLosses() []float64 { return c.losses }
-
-// offerForgetting tries forgetting nothing, and forgetting faster than by default.
-func (c chooser) offerForgetting(ctx context.Context, chosen []candidate) error {
-	all := [][]candidate{slices.Clone(chosen)}
-	for _, times := range []float64{0, 2.5} {
-		c.resume(all[0])
-		for response := range c.models {
-			c.models[response].Forgetting *= times
-		}
-		tried, err := c.backtest(ctx)
-		if err != nil {
-			return err
-		}
-		all = append(all, tried)
-	}
-	for response := range chosen {
-		best := holdout.Preferred(all, func(each []candidate) []float64 { return each[response].losses })[response]
-		chosen[response].model, chosen[response].backtest, chosen[response].losses = best.model, best.backtest, best.losses
-	}
-	return nil
 }
 
 // offer lets optional columns in, and keeps them for each response whose forecast they improve.
@@ -200,6 +181,37 @@ func (c chooser) offer(ctx context.Context, chosen []candidate, optional func(co
 		}
 		wanted = append(wanted, w)
 	}
+	// It takes more than one round for the prior and new weights to settle who explains what.
+	if err := c.round(ctx, wanted); err != nil {
+		return err
+	}
+	return c.keepIfBetter(ctx, chosen, wanted)
+}
+
+// offerTrend comes last, since the windows may explain what looks like a trend. But they also take part of
+// a real one, and cannot carry that forward. So a trend that is kept is tried once more, ahead of them,
+// from the bare fits without windows.
+func (c chooser) offerTrend(ctx context.Context, chosen, bare []candidate) error {
+	c.resume(chosen)
+	if err := c.widenCalendars(ctx, chosen, trendTerm); err != nil {
+		return err
+	}
+	var wanted []windowFit
+	for response := range chosen {
+		model := &c.models[response]
+		if chosen[response].model = *model; slices.Contains(model.Calendar.Terms, trendTerm) {
+			model.Weights, model.Intercept, model.Prior = bare[response].model.Weights, bare[response].model.Intercept, bare[response].model.Prior
+			wanted = append(wanted, windowFit{response, chosen[response].factors, chosen[response].penalty, false})
+		}
+	}
+	if wanted == nil {
+		return nil
+	}
+	for _, step := range []func(context.Context) error{c.refitCalendars, c.refitPriors, c.refitCalendars} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
 	return c.keepIfBetter(ctx, chosen, wanted)
 }
 
@@ -221,16 +233,12 @@ func (c chooser) offerListening(ctx context.Context, chosen []candidate) error {
 }
 
 func (c chooser) keepIfBetter(ctx context.Context, chosen []candidate, wanted []windowFit) error {
-	// It takes more than one round for the prior and the weights to settle who explains what.
-	if err := c.round(ctx, wanted); err != nil {
-		return err
-	}
 	tried, err := c.try(ctx, wanted)
 	if err != nil {
 		return err
 	}
 	for _, w := range wanted {
-		chosen[w.response] = holdout.Preferred([]candidate{chosen[w.response], tried[w.response]}, candidate.customerLosses)
+		chosen[w.response] = holdout.Preferred([]candidate{chosen[w.response], tried[w.response]}, candidate.losses)
 	}
 	return nil
 }
@@ -279,8 +287,8 @@ func (t *training) judge(ctx context.Context, models []responseModel, groupFacto
 	result, err := forecastPass{outline: plan, Effort: roughEffort.forFew(t.survey.Customers), Step: day}.project(ctx, cohorts)
 	for i, o := range result.Outlooks {
 		if response := i % len(candidates); !result.New[i/len(candidates)] {
-			loss := poissonDeviance(result.Counts[i], o.Count) / 2 / models[response].noise()
-			candidates[response].losses = append(candidates[response].losses, loss)
+			c := &candidates[response]
+			c.actual, c.expected = append(c.actual, result.Counts[i]), append(c.expected, o.Count)
 		}
 	}
 	for response := range candidates {

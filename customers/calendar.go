@@ -29,6 +29,10 @@ const (
 	sharpSeasonTerm term = "sharp season"
 )
 
+func (c *calendar) hasSeason() bool {
+	return slices.Contains(c.Terms, seasonTerm) || slices.Contains(c.Terms, sharpSeasonTerm)
+}
+
 // holidays lists special days, each with the number of its name.
 type holidays struct {
 	Days  []int64 // starts of days, rising

@@ -59,7 +59,7 @@ func (p *parameters) refitForCauses(ctx context.Context, source shard.Source[[]h
 		return nil, err
 	}
 	whole, columns := designs[0], p.Space.columns()
-	a := newAlternation(whole, p.Responses, progress.Start(ctx, "estimating effects", 0))
+	a := newAlternation(whole, p.Responses, gridTolerance, progress.Start(ctx, "estimating effects", 0))
 	loss := ridged{precisions: append(slices.Repeat([]float64{1 / (priorDeviation * priorDeviation)}, len(columns)), 1)}
 	for response, observed := range whole.observed {
 		loss.occasions = append(loss.occasions, observed.Count/p.Responses[response].RowsPerOccasion)

@@ -40,7 +40,7 @@ type future struct {
 // sortOut divides a history at the start of a period. Nothing later is used, but for given contacts
 // and for the arrival of a customer who is new.
 func (f *future) sortOut(space *space, h history, during period, plan contactPlan) {
-	f.isNew = h.Records[0].Time >= during.From
+	f.isNew = h.isNewAt(during.From)
 	f.starts = during.From
 	if f.isNew {
 		f.starts = max(during.From, space.arrival(h))

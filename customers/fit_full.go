@@ -34,9 +34,7 @@ func (t *training) fitFull(ctx context.Context) (*Model, *design, error) {
 	return model, designs[0], nil
 }
 
-// wholeRounds of alternation follow the start from the early period's fit, which is already close.
-const wholeRounds = 2
-
+// fitWhole starts from the fits to the early period. They are close, so one round of alternation is enough.
 func (t *training) fitWhole(ctx context.Context, whole *design, chosen []candidate) ([]responseModel, error) {
 	models := make([]responseModel, len(chosen))
 	for response, c := range chosen {
@@ -47,23 +45,21 @@ func (t *training) fitWhole(ctx context.Context, whole *design, chosen []candida
 		models[response] = c.model
 		models[response].RowsPerOccasion = constant.RowsPerOccasion
 	}
-	a := newAlternation(whole, models, progress.Start(ctx, "fitting rates", 0))
+	a := newAlternation(whole, models, gridTolerance, progress.Start(ctx, "fitting rates", 0))
 	var wanted []windowFit
 	for _, response := range a.happening() {
 		c := chosen[response]
 		wanted = append(wanted, windowFit{response: response, factors: c.factors, penalty: c.penalty})
-		a.fits[response].Hessian = c.hessian
+		a.fits[response].Hessian, a.grids[response] = c.hessian, c.grid
 	}
 	if err := a.refitPriors(ctx); err != nil {
 		return nil, err
 	}
-	for range wholeRounds {
-		if err := a.refitCalendars(ctx); err != nil {
-			return nil, err
-		}
-		if err := a.round(ctx, wanted); err != nil {
-			return nil, err
-		}
+	if err := a.refitCalendars(ctx); err != nil {
+		return nil, err
+	}
+	if err := a.round(ctx, wanted); err != nil {
+		return nil, err
 	}
 	if err := a.refitWindows(ctx, a.loss(), wanted, lasso.DefaultTolerance); err != nil {
 		return nil, err

@@ -85,7 +85,7 @@ func (v vetter) losses(ctx context.Context, models []responseModel) ([]float64, 
 	candidates, err := v.judge(ctx, models, v.factors(models), p.withPast(v.sampled, v.late.From))
 	losses := make([]float64, len(candidates))
 	for response, c := range candidates {
-		losses[response] = vec.Sum(c.losses)
+		losses[response] = vec.Sum(c.losses())
 	}
 	return losses, err
 }

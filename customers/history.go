@@ -29,6 +29,8 @@ type history struct {
 	Statics []float64 // the values of the space's static features
 }
 
+func (h history) isNewAt(t int64) bool { return h.Records[0].Time >= t }
+
 // arrangement says how the rows of a log become histories.
 type arrangement struct {
 	words vocabulary

@@ -130,7 +130,7 @@ func (p *pathSums) outlook(s *sampler, response, paths int) (o outlook) {
 func (p *parameters) lifetimeSpan(contacts contactPlan) int64 {
 	cycle := max(contacts.Cycle, day)
 	for _, model := range p.Responses {
-		if slices.Contains(model.Calendar.Terms, seasonTerm) || slices.Contains(model.Calendar.Terms, sharpSeasonTerm) {
+		if model.Calendar.hasSeason() {
 			cycle = 52 * week
 		}
 	}

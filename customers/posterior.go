@@ -11,9 +11,10 @@ import (
 type posterior struct {
 	*prior
 	gammas       vec.Gammas
-	basisWeights []float64             // summed over the hazards
-	normalisers  []float64             // a log β − log Γ(a)
-	constants    map[float64][]float64 // by count
+	basisWeights []float64 // summed over the hazards
+	normalisers  []float64 // a log β − log Γ(a)
+	constants    []float64
+	logGammas    [1 << memoBits]struct{ of, value float64 } // the latest, by hash
 	// counts[b][fate] is the likelihood of the responses, and stays[h][fate] the chance of the fate.
 	counts, stays vec.Matrix
 	mixed         []float64 // products of small matrices
@@ -27,7 +28,7 @@ const leastExponent = -300
 
 func newPosterior(of *prior) *posterior {
 	p := &posterior{
-		prior: of, constants: map[float64][]float64{}, mixed: make([]float64, len(of.Bases)*fates),
+		prior: of, constants: make([]float64, len(of.Bases)), mixed: make([]float64, len(of.Bases)*fates),
 		counts: vec.NewMatrix(len(of.Bases), fates), stays: vec.NewMatrix(len(of.Hazards), fates),
 	}
 	for _, basis := range p.Bases {
@@ -43,19 +44,26 @@ func newPosterior(of *prior) *posterior {
 
 // countConstants returns log Γ(a+n) − log Γ(a) + a log β for each basis.
 func (p *posterior) countConstants(count float64) []float64 {
-	constants := p.constants[count]
-	if constants == nil {
-		constants = slices.Clone(p.normalisers)
-		var logGamma float64
-		for b, shape := range p.gammas.Shapes {
-			if b == 0 || shape != p.gammas.Shapes[b-1] {
-				logGamma, _ = math.Lgamma(shape + count)
-			}
-			constants[b] += logGamma
+	var logGamma float64
+	for b, shape := range p.gammas.Shapes {
+		if b == 0 || shape != p.gammas.Shapes[b-1] {
+			logGamma = p.logGamma(shape + count)
 		}
-		p.constants[count] = constants
+		p.constants[b] = p.normalisers[b] + logGamma
 	}
-	return constants
+	return p.constants
+}
+
+const memoBits = 8
+
+// logGamma remembers its answers, since counts recur.
+func (p *posterior) logGamma(x float64) float64 {
+	memo := &p.logGammas[math.Float64bits(x)*0x9e3779b97f4a7c15>>(64-memoBits)]
+	if memo.of != x {
+		memo.of = x
+		memo.value, _ = math.Lgamma(x)
+	}
+	return memo.value
 }
 
 func fatesOf(m vec.Matrix, row int) *[fates]float64 { return (*[fates]float64)(m.Data[row*fates:]) }
@@ -82,7 +90,9 @@ func (p *posterior) observeCounts(e *evidence) {
 	counts, top := p.counts.Data, math.Inf(-1)
 	p.gammas.Logs(counts, p.countConstants(e.Count), e.Count, &e.Expected, &e.Others)
 	for i := 0; i < len(counts); i += fates {
-		top = max(top, counts[i])
+		if counts[i] > top {
+			top = counts[i]
+		}
 	}
 	p.logScale = top
 	vec.ExpAbove(counts, counts, -top, leastExponent)
@@ -147,6 +157,18 @@ func (p *posterior) weigh(e *evidence) (b belief) {
 		b.doubt = square/(mean*mean) - 1
 	}
 	return b
+}
+
+// activeRate returns the mean own rate of a customer who is still active.
+func (p *posterior) activeRate(e evidence) float64 {
+	for fate := range staying {
+		e.Expected[fate] = e.Expected[staying] // so that the likelihoods are scaled to that fate
+	}
+	p.observe(&e)
+	vec.MixRows(p.mixed, fates, vec.View(len(p.Bases), len(p.Hazards), p.Weights), p.stays.Data)
+	var moments [3 * fates]float64
+	p.gammas.Moments(&moments, p.counts.Data, p.mixed, e.Count, &e.Expected)
+	return moments[fates+staying] / moments[staying]
 }
 
 // prospect is one way in which a customer may still be active.

@@ -11,6 +11,8 @@ import (
 const (
 	// gridTolerance is the gap to which weights on a grid are solved.
 	gridTolerance = 1e-5
+	// roughGridTolerance serves while settings are compared.
+	roughGridTolerance = 1e-3
 	// priorCustomers is about the most customers that a prior is fitted to. More would not change it.
 	priorCustomers = 30_000
 )
@@ -48,6 +50,7 @@ func (p evidencePass) Run(_ context.Context, blocks []*block) ([][]evidence, err
 // priorFitter fits priors on one grid, again and again.
 type priorFitter struct {
 	grid  *prior
+	gap   float64
 	table []float64
 }
 
@@ -86,5 +89,5 @@ func (f *priorFitter) solve(ctx context.Context, parts [][]evidence, start []flo
 		return mixture.Result{}, err
 	}
 	dense := mixture.Dense{Rows: table.Rows, Columns: table.Cols, Values: table.Data}
-	return mixture.Solve(ctx, dense, mixture.Options{Start: start, Tolerance: gridTolerance})
+	return mixture.Solve(ctx, dense, mixture.Options{Start: start, Tolerance: f.gap})
 }

@@ -85,6 +85,7 @@ type listenPass struct {
 // Run implements shard.Pass.
 func (p listenPass) Run(_ context.Context, blocks []*block) (silences [][][fates]float32, _ error) {
 	batches := newTraceBatches(p.Courses, p.During)
+	defer release(batches...)
 	for _, block := range blocks {
 		silences = append(silences, listen(block, batches, len(p.Courses)).silences)
 	}
