@@ -19,7 +19,7 @@ import (
 
 // EffectsOptions are the settings of Model.Effects. Only Horizon is required.
 type EffectsOptions struct {
-	// From is the day of the contact. The default is the day after the last event.
+	// From is the day of the contact. The default is that of Options.Until.
 	From    time.Time
 	Horizon time.Duration
 	Seed    uint64

@@ -167,22 +167,27 @@ func pastOf(ctx context.Context, log *events.Parted, words vocabulary, date time
 }
 
 // endOfResponses returns the day after responses all but stop, or the end of the excerpt if they go on
-// to within two weeks of it. It is plain that they stop if the silence is where hundreds were due.
+// to near it. It is plain that they stop if the silence is where dozens were due.
 func (c contents) endOfResponses(to int64) (end int64, plain bool) {
-	const strayOneIn, mostStrays, witnesses, timesAsLong = 100, 20, 30, 8
+	const strayOneIn, mostStrays, mostWitnesses, leastWitnesses = 100, 20, 30, 4
 	if c.responders == 0 {
 		return to, false
 	}
-	strays := min(c.responders/strayOneIn, mostStrays)
-	if strays == 0 && c.responders > witnesses+1 {
-		strays = 1
+	strays, witnesses := min(max(c.responders/strayOneIn, 1), mostStrays), min(max(c.responders/4, leastWitnesses), mostWitnesses)
+	if len(c.lasts) > strays+witnesses {
+		const leastDue = 24 // and two more for each witness, since rates swing
+		span, silence := c.lasts[strays]-c.lasts[strays+witnesses], to-c.lasts[strays]
+		plain = int64(witnesses)*silence >= int64(leastDue+2*witnesses)*span
+	}
+	if !plain && c.responders <= mostWitnesses {
+		strays = 0 // among so few, a lone late response is nothing odd
 	}
 	last := c.lasts[strays]
-	plain = len(c.lasts) > strays+witnesses && timesAsLong*(last-c.lasts[strays+witnesses]) <= to-last
 	for ; strays > 0 && c.lasts[strays-1]-last <= week; strays-- {
 		last = c.lasts[strays-1]
 	}
-	if to-last <= 2*week {
+	// A week's silence may be a closure, or the wait for a weekly billing run.
+	if silence := to - last; silence <= week+day || !plain && silence <= 2*week {
 		return to, false
 	}
 	return floorTo(last, day) + day, plain

@@ -31,6 +31,7 @@ func Features(ctx context.Context, log events.Data, options FeatureOptions) (*ta
 	if err != nil {
 		return nil, err
 	}
+	t.space.BurstLimits = nil // every row is exported
 	var names []string
 	if options.Intervals {
 		names = append(names, "days")

@@ -181,7 +181,7 @@ func (t *training) model(kind ModelKind, responses []responseModel) *Model {
 	}
 	model := &Model{parameters{
 		Kind: kind, Space: t.space, Responses: responses, Attributes: t.attributes,
-		Timezone: t.location.String(), Until: t.whole.To, Seen: seen, Notes: slices.Clone(t.notes),
+		Timezone: t.location.String(), Until: t.whole.To, Seen: seen, Notes: slices.Concat(t.notes, t.burstNotes()),
 	}}
 	for response, name := range t.space.Words.Responses {
 		if fit := responses[response].Fit; !fit.Converged {

@@ -16,7 +16,7 @@ import (
 
 // ForecastOptions are the settings of Model.Forecast. Only Horizon is required.
 type ForecastOptions struct {
-	// From is a day; only events before its start are used. The default is the day after the last event.
+	// From is a day; only events before its start are used. The default is that of Options.Until.
 	From    time.Time
 	Horizon time.Duration
 	// Contacts holds the planned stimuli; an empty log means none. By default each customer's

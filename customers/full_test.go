@@ -84,7 +84,7 @@ func TestAmountsAndLifetimeValueMatchClosedForms(t *testing.T) {
 }
 
 func TestTheFullModelBeatsThePlainOneOnAShop(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	log := must(market.After(market.Shop(2, 700), 52).Log())
 	e := must(customers.Evaluate(t.Context(), log, customers.EvaluateOptions{Options: customers.Options{Stimuli: shopStimuli}, Backtests: 2}))
 	full, plain := e.Scores[0], e.Scores[1]
@@ -102,7 +102,7 @@ func TestTheFullModelBeatsThePlainOneOnAShop(t *testing.T) {
 }
 
 func TestEffectsAreRecoveredDespiteTargeting(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	shop := market.After(market.Shop(3, 3000), 52)
 	log, truth := must(shop.Log()), shop.Effects(8)
 	result := must(fit(t, log, customers.Options{Stimuli: shopStimuli}).Effects(t.Context(), log, customers.EffectsOptions{Horizon: 8 * week}))
@@ -119,7 +119,7 @@ func TestEffectsAreRecoveredDespiteTargeting(t *testing.T) {
 }
 
 func TestChannelsThatTheLogCannotSpeakToAreNamed(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	list := listOf(smallShop())
 	for _, user := range smallShop().Users {
 		list = append(list, events.Event{User: user, Time: start.AddDate(0, 0, 150), Kind: "blast", Amount: events.NoAmount})
@@ -141,7 +141,7 @@ func groupWorld(groups int) market.World {
 }
 
 func TestPlantedGroupsAreFoundAndHelp(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	log := must(market.After(groupWorld(4), 70).Log())
 	e := must(customers.Evaluate(t.Context(), log, customers.EvaluateOptions{Backtests: 1}))
 	var truth, found []int
@@ -174,7 +174,7 @@ func TestPlantedGroupsAreFoundAndHelp(t *testing.T) {
 }
 
 func TestNoGroupsAreUsedWhereNoneArePlanted(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	sharedShocks := groupWorld(1)
 	sharedShocks.Pull = 0
 	for _, world := range []market.World{groupWorld(0), sharedShocks} {
@@ -208,12 +208,12 @@ func TestTheCalendarIsKeptOnlyIfItHelps(t *testing.T) {
 		for d := range 13 * 7 {
 			truth += 100 * rate(float64(days+d))
 		}
-		requireNear(t, want, forecast(t, model, log, customers.ForecastOptions{Horizon: 13 * week}).Totals[0].Count/truth, 1, 0.1+halfIf(want == "[trend]")/5) // a trend fades
+		requireNear(t, want, forecast(t, model, log, customers.ForecastOptions{Horizon: 13 * week}).Totals[0].Count/truth, 1, 0.1)
 	}
 }
 
 func TestAttributesAndSynergyAreKeptOnlyIfTheyHelp(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	const users = 4000
 	names, tiers := make([]string, users), make([]string, users)
 	for user := range names {

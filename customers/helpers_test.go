@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"sync"
 	"testing"
 	"time"
@@ -30,6 +31,15 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
+}
+
+// slow runs a test in parallel, and only if slow tests are asked for.
+func slow(t *testing.T) {
+	t.Helper()
+	if os.Getenv("HABITCAST_SLOW_TESTS") == "" {
+		t.Skip("set HABITCAST_SLOW_TESTS=1 to run it")
+	}
+	t.Parallel()
 }
 
 // smallShop is 40 weeks of a few hundred customers.

@@ -33,16 +33,23 @@ func (h history) isNewAt(t int64) bool { return h.Records[0].Time >= t }
 
 // arrangement says how the rows of a log become histories.
 type arrangement struct {
-	words vocabulary
-	merge Merge
-	tick  int64 // times are rounded down to multiples of this
+	words    vocabulary
+	merge    Merge
+	tick     int64  // times are rounded down to multiples of this
+	receipts []bool // see space
 }
+
+func (s *space) arrangement() arrangement { return arrangement{s.Words, s.Merge, s.Tick, s.Receipts} }
 
 // arrange merges and orders a customer's records, so that the order of the file's rows cannot matter.
 func (a arrangement) arrange(records []record) []record {
 	if a.merge != MergeNone {
 		sortRecords(records)
 		records = a.merged(records)
+	}
+	if a.receipts != nil {
+		sortRecords(records)
+		a.joinReceipts(records)
 	}
 	if a.tick > 1 {
 		for i := range records {
@@ -51,6 +58,26 @@ func (a arrangement) arrange(records []record) []record {
 	}
 	sortRecords(records)
 	return records
+}
+
+// receiptSpan is how long after the first line of an order its other lines may come.
+const receiptSpan = 10 * minute
+
+// joinReceipts gives the lines of an order the time of the first, so that each still counts and none
+// predicts another. It moves none to an earlier day, since forecasts start on days.
+func (a arrangement) joinReceipts(records []record) {
+	var firsts [MaxEventTypes]*record
+	for i := range records {
+		r := &records[i]
+		if !a.words.isResponse(r.Kind) || !a.receipts[r.Kind] {
+			continue
+		}
+		if first := firsts[r.Kind]; first != nil && r.Time-first.Time < receiptSpan && floorTo(r.Time, day) <= first.Time {
+			r.Time = first.Time
+		} else {
+			firsts[r.Kind] = r
+		}
+	}
 }
 
 func sortRecords(records []record) {

@@ -96,7 +96,8 @@ func TestForecastsMatchBruteForce(t *testing.T) {
 	t.Parallel()
 	const horizon, paths = 56, 150
 	model, random := fit(t, plantedLog(), plantedOptions), rand.New(rand.NewPCG(2, 0))
-	f := forecast(t, model, plantedLog(), customers.ForecastOptions{From: plantedOptions.Until, Horizon: horizon * day, Contacts: plantedLog()})
+	some := logOf(slices.DeleteFunc(listOf(plantedLog()), func(e events.Event) bool { return e.User >= "00200" }))
+	f := forecast(t, model, some, customers.ForecastOptions{From: plantedOptions.Until, Horizon: horizon * day, Contacts: some})
 	var gotCount, gotChance, count, chance, gap float64
 	for user := range 200 {
 		var mailed, past []int
@@ -127,7 +128,7 @@ func TestForecastsMatchBruteForce(t *testing.T) {
 }
 
 func TestScoresMatchTheTruth(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	options := customers.EvaluateOptions{Options: plantedOptions, Split: plantedOptions.Until, Backtests: 1}
 	options.Until = time.Time{}
 	e := must(customers.Evaluate(t.Context(), plantedLog(), options))

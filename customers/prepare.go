@@ -57,7 +57,7 @@ func prepare(ctx context.Context, data events.Data, options Options) (*training,
 		return nil, err
 	}
 	words, until := known.words, known.To
-	source, err := arrangement{words, options.Merge, 1}.histories(ctx, known.seen.kept, known.excerpt, excerpt{})
+	source, err := arrangement{words: words, merge: options.Merge, tick: 1}.histories(ctx, known.seen.kept, known.excerpt, excerpt{})
 	if err != nil {
 		return nil, err
 	}
@@ -71,15 +71,21 @@ func prepare(ctx context.Context, data events.Data, options Options) (*training,
 	if err := t.chooseSpace(words, until); err != nil {
 		return nil, err
 	}
+	if t.space.Receipts != nil {
+		if source, err = t.space.arrangement().histories(ctx, known.seen.kept, known.excerpt, excerpt{}); err != nil {
+			return nil, err
+		}
+	}
 	t.source = withStatics(source, t.space, t.attributes)
-	t.notes = slices.Concat(t.notes, known.notes, t.outlierNotes(), t.echoNotes())
+	t.notes = slices.Concat(t.notes, known.notes, t.outlierNotes(), t.receiptNotes())
 	return t, nil
 }
 
-func (t *training) echoNotes() (notes []string) {
-	for kind, name := range t.space.Words.Responses {
-		if seen := t.survey.Types[kind]; t.space.Scales[kind].Typical > 0 && 4*seen.Echoes > seen.Rows {
-			notes = append(notes, fmt.Sprintf("%d of %d rows of %s follow another within minutes; if they are lines of one order, merge by day", seen.Echoes, seen.Rows, name))
+func (t *training) receiptNotes() (notes []string) {
+	for kind, joined := range t.space.Receipts {
+		if seen := t.survey.Types[kind]; joined {
+			notes = append(notes, fmt.Sprintf("%d of %d rows of %s follow another within minutes, and are taken for lines of one order; "+
+				"each still counts, unless you merge by day", seen.Echoes, seen.Rows, t.space.Words.Responses[kind]))
 		}
 	}
 	return notes
@@ -163,6 +169,7 @@ func (t *training) chooseSpace(words vocabulary, until int64) (err error) {
 	t.space = &space{
 		Words: words, Scales: t.survey.amountScales(), Tick: tick, Opening: t.survey.FirstResponse + tick,
 		Mapping: t.options.Mapping, Merge: t.options.Merge, Synergy: t.options.Synergy && len(words.Stimuli) > 1,
+		Receipts: t.survey.receipts(len(words.Responses)), BurstLimits: t.survey.burstLimits(len(words.Responses)),
 	}
 	const strayShare = 0.005
 	span := until - t.survey.timeBy(strayShare)

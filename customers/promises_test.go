@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -28,6 +29,16 @@ func run(t *testing.T, log *events.Log, model customers.ModelKind, from time.Tim
 	fitted := fit(t, log, customers.Options{Model: model, Stimuli: shopStimuli, Until: from})
 	return saved(fitted), forecast(t, fitted, log, customers.ForecastOptions{From: from, Horizon: 8 * week})
 }
+
+// cleanRuns are the forecasts of smallShop that others are compared with.
+var cleanRuns = sync.OnceValue(func() map[customers.ModelKind]*customers.Forecast {
+	ctx, runs := context.Background(), map[customers.ModelKind]*customers.Forecast{}
+	for _, model := range bothModels {
+		fitted := must(customers.Fit(ctx, smallShop(), customers.Options{Model: model, Stimuli: shopStimuli}))
+		runs[model] = must(fitted.Forecast(ctx, smallShop(), customers.ForecastOptions{Horizon: 8 * week}))
+	}
+	return runs
+})
 
 func TestLaterEventsNeverChangeAForecast(t *testing.T) {
 	t.Parallel()
@@ -67,10 +78,10 @@ func TestThreadsAndRowOrderChangeNothing(t *testing.T) {
 }
 
 func TestTheCurrencyOnlyScalesAmounts(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	cents := changed(smallShop(), func(e events.Event) []events.Event { e.Amount = math.Round(100 * e.Amount); return []events.Event{e} })
 	for _, model := range bothModels {
-		_, inDollars := run(t, smallShop(), model, time.Time{})
+		inDollars := cleanRuns()[model]
 		_, inCents := run(t, cents, model, time.Time{})
 		for i, row := range inDollars.Rows {
 			requireNear(t, "count", inCents.Rows[i].Count, row.Count, 1e-6*row.Count)
@@ -80,8 +91,8 @@ func TestTheCurrencyOnlyScalesAmounts(t *testing.T) {
 }
 
 func TestOddAmountsDoNotRuleTotals(t *testing.T) {
-	t.Parallel()
-	_, clean := run(t, smallShop(), customers.Full, time.Time{})
+	slow(t)
+	clean := cleanRuns()[customers.Full]
 	someone, when := smallShop().Users[7], start.AddDate(0, 0, 250)
 	for name, extra := range map[string][]events.Event{
 		"a huge order, cancelled":    {{User: someone, Time: when, Kind: "purchase", Amount: 1e7}, {User: someone, Time: when.Add(time.Hour), Kind: "purchase", Amount: -1e7}},
@@ -105,22 +116,65 @@ func TestOddAmountsDoNotRuleTotals(t *testing.T) {
 	requireNear(t, "revenue with a fifth refunded", f.Totals[0].Amount/clean.Totals[0].Amount, 0.6, 0.1)
 }
 
+// receiptLines splits each purchase of smallShop into four rows, a gap apart.
+func receiptLines(gap time.Duration) *events.Log {
+	return changed(smallShop(), func(e events.Event) []events.Event {
+		if e.Kind != "purchase" {
+			return []events.Event{e}
+		}
+		e.Amount /= 4
+		lines := []events.Event{e, e, e, e}
+		for i := range lines {
+			lines[i].Time = e.Time.Add(time.Duration(i) * gap)
+		}
+		return lines
+	})
+}
+
 func TestReceiptLinesCountOrMerge(t *testing.T) {
 	t.Parallel()
-	lines := changed(smallShop(), func(e events.Event) []events.Event {
-		if e.Amount /= 4; e.Kind == "purchase" {
-			return []events.Event{e, e, e, e}
-		}
-		return []events.Event{e}
-	})
 	for _, model := range bothModels {
-		_, clean := run(t, smallShop(), model, time.Time{})
-		_, counted := run(t, lines, model, time.Time{})
-		requireNear(t, "count", counted.Totals[0].Count/clean.Totals[0].Count, 4, 0.4)
-		requireNear(t, "amount", counted.Totals[0].Amount/clean.Totals[0].Amount, 1, 0.1)
-		requireNear(t, "chance", meanChance(counted)/meanChance(clean), 1, 0.1)
-		merged := fit(t, lines, customers.Options{Model: model, Stimuli: shopStimuli, Merge: customers.MergeTime})
-		requireNear(t, "merged count", forecast(t, merged, lines, customers.ForecastOptions{Horizon: 8 * week}).Totals[0].Count/clean.Totals[0].Count, 1, 0.05)
+		clean := cleanRuns()[model]
+		for _, gap := range []time.Duration{0, 7 * time.Second} {
+			_, counted := run(t, receiptLines(gap), model, time.Time{})
+			requireNear(t, "count", counted.Totals[0].Count/clean.Totals[0].Count, 4, 0.15)
+			requireNear(t, "amount", counted.Totals[0].Amount/clean.Totals[0].Amount, 1, 0.05)
+			requireNear(t, "chance", meanChance(counted)/meanChance(clean), 1, 0.05)
+		}
+	}
+	lines := receiptLines(0)
+	merged := fit(t, lines, customers.Options{Model: customers.Plain, Stimuli: shopStimuli, Merge: customers.MergeTime})
+	total := forecast(t, merged, lines, customers.ForecastOptions{Horizon: 8 * week}).Totals[0].Count
+	requireNear(t, "merged count", total/cleanRuns()[customers.Plain].Totals[0].Count, 1, 0.01)
+}
+
+func TestRowsAfterTheEndOfResponsesAreLeftOut(t *testing.T) {
+	t.Parallel()
+	few := logOf(slices.DeleteFunc(listOf(smallShop()), func(e events.Event) bool { return e.User >= smallShop().Users[20] }))
+	for name, c := range map[string]struct {
+		log  *events.Log
+		kind string
+		days int
+	}{
+		"a scheduled contact":          {smallShop(), "email", 60},
+		"a purchase ten days on":       {smallShop(), "purchase", 10},
+		"a mistyped century":           {smallShop(), "purchase", 36500},
+		"a mistyped year in a few ids": {few, "purchase", 365},
+	} {
+		stray := events.Event{User: c.log.Users[7], Time: time.UnixMicro(slices.Max(c.log.Times)).AddDate(0, 0, c.days), Kind: c.kind, Amount: 20}
+		clean := cleanRuns()[customers.Plain]
+		if c.log == few {
+			_, clean = run(t, few, customers.Plain, time.Time{})
+		}
+		_, got := run(t, logOf(append(listOf(c.log), stray)), customers.Plain, time.Time{})
+		if !got.From.Equal(clean.From) || !reflect.DeepEqual(got.Rows, clean.Rows) || !strings.Contains(got.Notes[0], "left out") {
+			t.Errorf("%s: %+v from %v, want %+v from %v; notes: %q", name, got.Totals[0].Stretch, got.From, clean.Totals[0].Stretch, clean.From, got.Notes)
+		}
+	}
+	// A day that is given holds, and the silence before it counts.
+	from := start.AddDate(0, 0, 340)
+	if _, f := run(t, smallShop(), customers.Plain, from); !f.From.Equal(from) || !strings.Contains(f.Notes[0], "counts as silence") {
+		t.Errorf("from %v, with the notes %q", f.From, f.Notes)
 	}
 }
 
@@ -165,16 +219,22 @@ func TestSubscriptionsAndBurstsDoNotRunAway(t *testing.T) {
 	requireNear(t, "weekly subscriptions", total(list)/1400, 1, 0.1)
 	list = slices.DeleteFunc(listOf(smallShop()), func(e events.Event) bool { return e.Kind != "purchase" })
 	clean := total(list)
-	for i := range 200 {
-		list = append(list, events.Event{User: "script", Time: start.AddDate(0, 0, 279).Add(time.Duration(i) * 5 * time.Minute), Kind: "purchase", Amount: 9})
+	with := func(rows, firstDay, days int) []events.Event {
+		more := slices.Clone(list)
+		for i := range rows {
+			at := start.AddDate(0, 0, firstDay).Add(time.Duration(days) * day / time.Duration(rows) * time.Duration(i))
+			more = append(more, events.Event{User: "script", Time: at, Kind: "purchase", Amount: 9})
+		}
+		return more
 	}
-	if got := total(list); got > 2.5*clean {
-		t.Errorf("a script on the last day takes the total from %g to %g", clean, got)
-	}
+	requireNear(t, "5,000 rows on the last day", total(with(5000, 279, 1))/clean, 1, 0.06)
+	requireNear(t, "3,000 rows in the last three", total(with(3000, 277, 3))/clean, 1, 0.1)
+	// One who really is that busy counts in full: 30 a day for 10 weeks.
+	requireNear(t, "a wholesaler", (total(with(30*280, 0, 280))-clean)/(30*70), 1, 0.2)
 }
 
 func TestNewCustomers(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	split := start.AddDate(0, 0, 210)
 	log := changed(smallShop(), func(e events.Event) []events.Event {
 		if e.User > "c000250" && e.Time.Before(split) {
@@ -195,7 +255,7 @@ func TestNewCustomers(t *testing.T) {
 }
 
 func TestContactsChangeTheForecast(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	model, end := fit(t, plantedLog(), plantedOptions), plantedOptions.Until
 	total := func(contacts *events.Log) float64 {
 		return forecast(t, model, plantedLog(), customers.ForecastOptions{From: end, Horizon: 4 * week, Contacts: contacts}).Totals[0].Count
@@ -257,7 +317,7 @@ func TestCancellation(t *testing.T) {
 func TestTheFirstFileFormatStillOpens(t *testing.T) {
 	t.Parallel()
 	model := must(customers.Load(bytes.NewReader(must(os.ReadFile("testdata/version1.model")))))
-	_, fresh := run(t, smallShop(), customers.Full, time.Time{})
+	fresh := cleanRuns()[customers.Full]
 	total := forecast(t, model, smallShop(), customers.ForecastOptions{Horizon: 8 * week}).Totals[0]
 	requireNear(t, "count", total.Count/fresh.Totals[0].Count, 1, 0.05)
 	requireNear(t, "amount", total.Amount/fresh.Totals[0].Amount, 1, 0.05)

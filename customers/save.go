@@ -36,7 +36,9 @@ func (p *parameters) isSound() bool {
 	s := p.Space
 	if s == nil || s.Tick <= 0 || len(s.Windows) == 0 || len(s.Windows) > MaxWindows || s.Windows[0] <= 0 || !slices.IsSorted(s.Windows) ||
 		len(s.Scales) != len(s.Words.types()) || len(s.Scales) > MaxEventTypes ||
-		len(p.Responses) == 0 || len(p.Responses) != len(s.Words.Responses) {
+		len(p.Responses) == 0 || len(p.Responses) != len(s.Words.Responses) ||
+		s.Receipts != nil && len(s.Receipts) != len(p.Responses) || s.BurstLimits != nil && len(s.BurstLimits) != len(p.Responses) ||
+		slices.ContainsFunc(s.BurstLimits, func(limit int) bool { return limit < leastBurst }) {
 		return false
 	}
 	if a := p.Attributes; a != nil && (len(a.Values) != len(a.Users)*len(a.Names) || len(s.Statics) != 1+len(a.Names)) {

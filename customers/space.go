@@ -24,6 +24,10 @@ type space struct {
 	// Episodes takes responses without amounts, such as page views, to come in episodes: within a week,
 	// that there was one says nearly as much as how many there were.
 	Episodes bool
+	// Receipts marks the responses whose rows minutes apart are the lines of one order. It may be nil.
+	Receipts []bool
+	// BurstLimits are by response; see withoutBursts. Nil means none.
+	BurstLimits []int
 	// Statics names the features that never change for a customer.
 	Statics []string
 	// Synergy adds products of the features of different stimuli.
@@ -145,7 +149,7 @@ type event struct {
 // appendEvents appends a history's events in order of entry, with the two that mark the unknown past.
 func (s *space) appendEvents(events []event, records []record) []event {
 	first, opened := len(events), false
-	for i, r := range records {
+	for i, r := range s.withoutBursts(records) {
 		e := event{r.Time, s.Scales[r.Kind].size(r.Amount), r.Kind, !math.IsNaN(r.Amount)}
 		if s.Words.isResponse(r.Kind) {
 			e.At += s.Tick

@@ -23,6 +23,7 @@ type typeSurvey struct {
 	Rows               int
 	Echoes             int // rows that come minutes after another of their type
 	Positive, Negative sizeSurvey
+	Peaks              sizeSurvey // of each customer's most responses in a day
 }
 
 // sizeSurvey describes the amounts of one sign, without that sign.
@@ -55,13 +56,13 @@ func (p surveyPass) Run(_ context.Context, histories []history) (survey, error) 
 	for _, h := range histories {
 		rows += len(h.Records)
 	}
-	stride, skipped := rows/timesPerShard, 0
+	stride, skipped, days := rows/timesPerShard, 0, make([]dayCount, len(p.Words.Responses))
 	for _, h := range histories {
 		arrival := h.Records[0].Time
 		arrivedByStimulus := !p.Words.isResponse(h.Records[0].Kind)
 		s.First, s.Last = min(s.First, arrival), max(s.Last, h.Records[len(h.Records)-1].Time)
 		for i, r := range h.Records {
-			if before := h.Records[max(i-1, 0)]; before.Kind == r.Kind && before.Time < r.Time && r.Time-before.Time < 10*minute {
+			if before := h.Records[max(i-1, 0)]; before.Kind == r.Kind && before.Time < r.Time && r.Time-before.Time < receiptSpan {
 				s.Types[r.Kind].Echoes++
 			}
 			if s.Resolution > 1 {
@@ -71,6 +72,8 @@ func (p surveyPass) Run(_ context.Context, histories []history) (survey, error) 
 			if !p.Words.isResponse(r.Kind) {
 				continue
 			}
+			days[r.Kind].turnTo(r.Time)
+			days[r.Kind].today++
 			s.FirstResponse = min(s.FirstResponse, r.Time)
 			if r.Time > arrival || arrivedByStimulus {
 				if skipped++; skipped > stride || s.ResponseTimes == nil {
@@ -78,6 +81,12 @@ func (p surveyPass) Run(_ context.Context, histories []history) (survey, error) 
 				}
 			}
 		}
+		for kind, c := range days {
+			if c.today > 0 {
+				s.Types[kind].Peaks.count(float64(max(c.peak, c.today)))
+			}
+		}
+		clear(days)
 	}
 	return s, nil
 }
@@ -128,6 +137,7 @@ func takeSurvey(ctx context.Context, source shard.Source[[]history], words vocab
 			s.Types[kind].Echoes += t.Echoes
 			s.Types[kind].Positive.add(t.Positive)
 			s.Types[kind].Negative.add(t.Negative)
+			s.Types[kind].Peaks.add(t.Peaks)
 		}
 	})
 	slices.Sort(s.ResponseTimes)
@@ -148,6 +158,18 @@ func (s survey) timeBy(share float64) int64 {
 		return s.FirstResponse
 	}
 	return s.ResponseTimes[int(share*float64(len(s.ResponseTimes)))]
+}
+
+// receipts marks the responses with amounts whose rows often come minutes apart. It is nil if none do.
+func (s survey) receipts(responses int) (marked []bool) {
+	const echoesOneIn = 20
+	for _, t := range s.Types[:responses] {
+		marked = append(marked, t.Positive.Count+t.Negative.Count > 0 && echoesOneIn*t.Echoes > t.Rows)
+	}
+	if !slices.Contains(marked, true) {
+		return nil
+	}
+	return marked
 }
 
 // amountScales returns the scale of each type's amounts.

@@ -129,8 +129,8 @@ func (t *traits) set(model *responseModel, p *posterior, whole, faded evidence, 
 // dilute spreads a newcomer's burst of responses over an eighth of the log's span. A few days cannot
 // show that such a rate will last, and mostly it is a script or an import.
 func dilute(e evidence, past period) evidence {
-	const leastBurst = 20
-	if seen, least := e.Tenure+e.Silence, float64(past.days())/8; e.Count >= leastBurst && seen < least {
+	const leastCount = 20
+	if seen, least := e.Tenure+e.Silence, float64(past.days())/8; e.Count >= leastCount && seen < least {
 		e.Count = max(math.Round(e.Count*seen/least), 1)
 	}
 	return e

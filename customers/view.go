@@ -62,7 +62,7 @@ func (p *parameters) view(ctx context.Context, data events.Data, from time.Time,
 var noContacts = &events.Parted{}
 
 func (p *parameters) histories(ctx context.Context, rows int, known, planned excerpt) (shard.Set[[]history], error) {
-	source, err := arrangement{p.Space.Words, p.Space.Merge, p.Space.Tick}.histories(ctx, rows, known, planned)
+	source, err := p.Space.arrangement().histories(ctx, rows, known, planned)
 	return withStatics(source, p.Space, p.Attributes), err
 }
 

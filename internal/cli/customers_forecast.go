@@ -42,6 +42,7 @@ func (f customersForecast) Run(ctx context.Context) (done customersResult, err e
 	f.options.WithoutRows = true
 	if done.forecast, err = f.page.Model.Forecast(ctx, f.page.Log, f.options); err == nil {
 		f.page.Forecast, f.page.options.Until, f.page.horizon = done.forecast, done.forecast.From, f.options.Horizon
+		f.page.Replay = !f.options.From.IsZero()
 		done.page, err = f.page.render(ctx)
 	}
 	return done, err

@@ -25,7 +25,9 @@ type Input struct {
 	Forecast   *customers.Forecast
 	Evaluation *customers.Evaluation
 	Effects    *customers.Effects
-	Notes      []string
+	// Replay says that the forecast starts on a chosen day, so the log may show what then happened.
+	Replay bool
+	Notes  []string
 }
 
 // findings is the input with what several sections need.

@@ -51,6 +51,9 @@ func (f findings) past(t *customers.Total) report.Series {
 
 // since returns what happened in those whole weeks of a forecast that the log already has.
 func (f findings) since(t *customers.Total) []float64 {
+	if !f.Replay {
+		return nil
+	}
 	const lastDay = 24 * time.Hour // a week is whole once its last day has events
 	known := time.UnixMicro(f.Log.Last).Add(lastDay).Sub(t.From).Hours() / 24
 	return f.countRepeats(t.Event, t.From, t.From, max(0, int(min(known, t.Days)/7)))
