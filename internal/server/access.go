@@ -10,8 +10,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/danielgtaylor/huma/v2"
 )
 
 const shortestToken = 16
@@ -43,15 +41,15 @@ func newAccess(address *net.TCPAddr, options Options) (*access, error) {
 }
 
 // check returns the refusal of a request, or nil.
-func (a *access) check(r *http.Request) *huma.ErrorModel {
+func (a *access) check(r *http.Request) *problem {
 	switch {
 	case a.loopback && !a.knows(r.Host):
 		// A web page can point its own name at 127.0.0.1, but its requests then carry that name.
-		return problem(http.StatusForbidden, "this server does not answer under that Host; call it as localhost, or start it with --allow-host")
+		return newProblem(http.StatusForbidden, "this server does not answer under that Host; call it as localhost, or start it with --allow-host")
 	case a.origins.Check(r) != nil:
-		return problem(http.StatusForbidden, "pages of other sites may not call this server")
+		return newProblem(http.StatusForbidden, "pages of other sites may not call this server")
 	case a.tokenHash != nil && r.URL.Path != healthPath && !a.hasToken(r):
-		return problem(http.StatusUnauthorized, "the token is missing or wrong; send the header Authorization: Bearer TOKEN")
+		return newProblem(http.StatusUnauthorized, "the token is missing or wrong; send the header Authorization: Bearer TOKEN")
 	}
 	return nil
 }
@@ -74,7 +72,7 @@ func (a *access) hasToken(r *http.Request) bool {
 }
 
 // deny sends a refusal of access. A browser cannot send a token by itself, so the front page asks for it.
-func deny(w http.ResponseWriter, r *http.Request, refusal *huma.ErrorModel) {
+func deny(w http.ResponseWriter, r *http.Request, refusal *problem) {
 	if refusal.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		if r.URL.Path == "/" {
@@ -82,5 +80,5 @@ func deny(w http.ResponseWriter, r *http.Request, refusal *huma.ErrorModel) {
 			return
 		}
 	}
-	writeProblem(w, refusal)
+	refusal.write(w)
 }

@@ -1,54 +1,50 @@
 package server
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
 	"net/http"
-	"runtime/debug"
+	"os"
+	"slices"
+	"sync"
 	"sync/atomic"
-	"time"
-
-	"github.com/danielgtaylor/huma/v2"
 )
 
 // admission bounds the requests under way and the bytes of their bodies, and so the memory.
 type admission struct {
 	requests, bytes atomic.Int64
-	bodyBytes       int64
+	limits          Limits
 }
 
-func newAdmission(limits Limits) *admission { return &admission{bodyBytes: limits.BodyBytes} }
+// admitted is the body of a request, and the room that it holds until it is released.
+type admitted struct {
+	text  []byte
+	room  *admission
+	taken int64
+}
 
-// admit takes room for a request, before its body is read. Whatever it answers, release must follow.
-func (a *admission) admit(r *http.Request, t *turns) (taken int64, refusal *huma.ErrorModel) {
-	if a.requests.Add(1) > mostRequests || t.jammed() {
-		return 0, busy()
-	}
+var spareBodies = sync.Pool{New: func() any { return new(admitted) }}
+
+// admit reads the body of a request, if there is room for it.
+func (a *admission) admit(r *http.Request) (*admitted, error) {
 	// No web page can send this type to another site without asking first, as it can a form.
-	if !isJSON(r.Header.Get("Content-Type")) {
-		return 0, problem(http.StatusUnsupportedMediaType, "send JSON, with the header Content-Type: application/json")
+	if !isJSON(r.Header.Get("Content-Type")) || r.Header.Get("Content-Encoding") != "" {
+		return nil, newProblem(http.StatusUnsupportedMediaType, "send uncompressed JSON, with the header Content-Type: application/json")
 	}
-	switch size := a.sizeOf(r); {
-	case size > a.bodyBytes:
-		return 0, problem(http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is past the limit of %d bytes; ask for less at a time", a.bodyBytes))
-	case size <= smallBody:
-		return 0, nil
-	case a.bytes.Add(size) > largeBodies*a.bodyBytes:
-		a.bytes.Add(-size)
-		return 0, busy()
-	default:
-		return size, nil
+	body := spareBodies.Get().(*admitted)
+	body.room = a
+	var err error = errBusy
+	if a.requests.Add(1) <= mostRequests {
+		err = body.read(r)
 	}
+	if err != nil {
+		body.release()
+		return nil, err
+	}
+	return body, nil
 }
-
-func (a *admission) release(taken int64) {
-	a.requests.Add(-1)
-	a.bytes.Add(-taken)
-}
-
-const jsonType = "application/json"
 
 func isJSON(contentType string) bool {
 	if contentType != jsonType {
@@ -57,67 +53,57 @@ func isJSON(contentType string) bool {
 	return contentType == jsonType
 }
 
-// sizeOf returns the size of a body. One that states none and is not small counts as the largest allowed.
-func (a *admission) sizeOf(r *http.Request) int64 {
-	if r.ContentLength >= 0 {
-		return r.ContentLength
+// read takes room before it reads: for all of a body that states its size, and step by step for one that does not.
+func (b *admitted) read(r *http.Request) error {
+	const firstStep = 4 << 10
+	size, limit := r.ContentLength, b.room.limits.BodyBytes
+	if size < 0 {
+		size = min(firstStep, limit)
 	}
-	start, _ := io.ReadAll(io.LimitReader(r.Body, smallBody+1)) // The reader of the rest meets any error again.
-	r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(start), r.Body))
-	if len(start) <= smallBody {
-		return int64(len(start))
-	}
-	return a.bodyBytes
-}
-
-// endpoint is what the server keeps for each operation.
-type endpoint struct {
-	turns   *turns
-	metrics *operationMetrics
-}
-
-// recorder notes the status of a response.
-type recorder struct {
-	http.ResponseWriter
-	status int
-}
-
-func (r *recorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
-
-func (r *recorder) WriteHeader(status int) {
-	if r.status = status; status == http.StatusServiceUnavailable {
-		r.Header().Set("Retry-After", "1")
-	}
-	r.ResponseWriter.WriteHeader(status)
-}
-
-func (s *Server) serveOperation(w http.ResponseWriter, r *http.Request, e *endpoint) {
-	start, response := time.Now(), &recorder{ResponseWriter: w}
-	refusal := s.serveIfAdmitted(response, r, e)
-	if refusal != nil {
-		_ = http.NewResponseController(w).EnableFullDuplex() // Without it, the body is only not drained.
-		writeProblem(response, refusal)
-	}
-	e.metrics.observe(response.status, time.Since(start))
-	// Many clients read no answer until they have sent everything, and would see only a broken connection.
-	if refusal != nil && r.Header.Get("Expect") == "" && http.NewResponseController(w).Flush() == nil {
-		const bodies = 8
-		_, _ = io.CopyN(io.Discard, r.Body, bodies*max(s.limits.BodyBytes, DefaultLimits().BodyBytes))
-	}
-}
-
-func (s *Server) serveIfAdmitted(w http.ResponseWriter, r *http.Request, e *endpoint) (refusal *huma.ErrorModel) {
-	taken, refusal := s.admission.admit(r, e.turns)
-	defer s.admission.release(taken)
-	defer func() {
-		if cause := recover(); cause != nil {
-			// The value of a panic could quote the request.
-			s.log.Error("a request met a fault", "path", r.URL.Path, "type", fmt.Sprintf("%T", cause), "stack", string(debug.Stack()))
-			refusal = problem(http.StatusInternalServerError, "this is a fault in habitcast; the server's log says where")
+	for ; size <= limit; size = max(size+1, min(2*size, limit)) {
+		if err := b.take(size); err != nil {
+			return err
 		}
-	}()
-	if refusal == nil {
-		s.mux.ServeHTTP(w, r)
+		// Only a byte to spare shows whether the body ends here.
+		b.text = slices.Grow(b.text, int(size)+1-len(b.text))
+		for len(b.text) <= int(size) {
+			count, err := r.Body.Read(b.text[len(b.text) : size+1])
+			if b.text = b.text[:len(b.text)+count]; err != nil && len(b.text) <= int(size) {
+				return b.endedBy(err)
+			}
+		}
 	}
-	return refusal
+	return newProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is past the limit of %d bytes; ask for less at a time", limit))
+}
+
+func (b *admitted) endedBy(err error) error {
+	switch {
+	case errors.Is(err, io.EOF):
+		return nil
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return newProblem(http.StatusRequestTimeout, fmt.Sprintf("the body did not arrive within %v", b.room.limits.Time))
+	}
+	return newProblem(http.StatusBadRequest, "the body was cut off")
+}
+
+// take raises the room that the body holds to a size.
+func (b *admitted) take(size int64) error {
+	if size <= smallBody {
+		return nil
+	}
+	if b.room.bytes.Add(size-b.taken) > largeBodies*b.room.limits.BodyBytes {
+		b.room.bytes.Add(b.taken - size)
+		return errBusy
+	}
+	b.taken = size
+	return nil
+}
+
+func (b *admitted) release() {
+	b.room.requests.Add(-1)
+	b.room.bytes.Add(-b.taken)
+	if cap(b.text) <= smallBody {
+		*b = admitted{text: b.text[:0]}
+		spareBodies.Put(b)
+	}
 }

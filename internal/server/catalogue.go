@@ -126,9 +126,9 @@ func choose[M any](c *catalogue, name, noun string) (chosen *model, value M, err
 	}
 	switch {
 	case len(names) == 0:
-		err = problem(http.StatusNotFound, "this server was started without a "+noun)
+		err = newProblem(http.StatusNotFound, "this server was started without a "+noun)
 	case name != "":
-		err = problem(http.StatusNotFound, fmt.Sprintf("there is no %s %q; set model to one of: %s", noun, name, strings.Join(names, ", ")))
+		err = newProblem(http.StatusNotFound, fmt.Sprintf("there is no %s %q; set model to one of: %s", noun, name, strings.Join(names, ", ")))
 	case len(names) > 1:
 		err = fmt.Errorf("there is more than one %s; set model to one of: %s", noun, strings.Join(names, ", "))
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -18,19 +17,18 @@ import (
 	"github.com/habitcast/habitcast/internal/duration"
 )
 
-var forecastOperation = operation[*customerModel, forecastRequest]{
-	"customers forecast", "customer model", "Forecast each customer's responses, revenue and lifetime value",
-	reflect.TypeFor[customers.CustomerForecast](), (*customerModel).forecast,
-}
+var forecastOperation = newOperation[customers.CustomerForecast](
+	"customers forecast", "customer model", "Forecast each customer's responses, revenue and lifetime value", (*customerModel).forecast,
+)
 
-var assignOperation = operation[*contactPlan, assignRequest]{
-	"customers assign", "plan", "List whom to contact in one period of a plan", reflect.TypeFor[plan.Contact](), (*contactPlan).assign,
-}
+var assignOperation = newOperation[plan.Contact](
+	"customers assign", "plan", "List whom to contact in one period of a plan", (*contactPlan).assign,
+)
 
 type customerEvent struct {
-	User   id       `json:"user"`
-	Time   string   `json:"time" example:"2024-06-18T08:30" doc:"Without an offset, it is in the model's time zone."`
-	Event  id       `json:"event,omitempty" doc:"The default is purchase, if no row has an event."`
+	User   cell     `json:"user"`
+	Time   cell     `json:"time" example:"2024-06-18T08:30" doc:"Without an offset, it is in the model's time zone."`
+	Event  cell     `json:"event,omitempty" doc:"The default is purchase, if no row has an event."`
 	Amount *float64 `json:"amount,omitempty" nullable:"true"`
 }
 
@@ -39,7 +37,7 @@ func (c *clock) logOf(name string, rows []customerEvent, defaultKind string) (*e
 	if slices.ContainsFunc(rows, func(row customerEvent) bool { return row.Event != "" }) {
 		defaultKind = ""
 	}
-	times := timeColumn(c, name, "time", rows, func(row customerEvent) string { return row.Time })
+	times := timeColumn(c, name, "time", rows, func(row customerEvent) cell { return row.Time })
 	if c.err != nil {
 		return nil, c.err
 	}
@@ -77,7 +75,7 @@ type forecastRequest struct {
 	ModelChoice
 	Events   []customerEvent `json:"events" doc:"The whole history of one customer, or of many."`
 	Horizon  string          `json:"horizon" example:"26w"`
-	From     string          `json:"from,omitempty" example:"2024-07-01" doc:"The first day, usually today. The default is the day after the last event posted."`
+	From     string          `json:"from" example:"2024-07-01" doc:"The first day, usually today. The silence between the last event and this day counts."`
 	Contacts []customerEvent `json:"contacts,omitempty" doc:"The planned contacts; an empty list means none. By default they go on as lately."`
 	Discount *float64        `json:"discount,omitempty" doc:"The yearly rate for lifetime value. The default is 0.1."`
 	Seed     *uint64         `json:"seed,omitempty" doc:"The default is 1."`
@@ -103,12 +101,7 @@ func (m *customerModel) forecast(ctx context.Context, r *forecastRequest, limits
 	if err != nil {
 		return answer{}, err
 	}
-	notes := forecast.Notes
-	if r.From == "" {
-		notes = append(notes, fmt.Sprintf("the forecast starts on %s, the day after the last event posted; "+
-			"set from to today, or the silence since then does not count", forecast.From.Format(time.DateOnly)))
-	}
-	return answer{table: forecast.Table(), summary: forecast, notes: notes}, nil
+	return answer{table: forecast.Table(), summary: forecast, notes: forecast.Notes}, nil
 }
 
 func (m *customerModel) forecastOptions(r *forecastRequest, c *clock, limits Limits) (o customers.ForecastOptions, err error) {
@@ -116,6 +109,9 @@ func (m *customerModel) forecastOptions(r *forecastRequest, c *clock, limits Lim
 	switch o.Horizon, err = duration.Parse(r.Horizon); {
 	case len(r.Events) == 0:
 		return o, errNoEvents
+	case r.From == "":
+		// The command starts after the last event of its log. For one customer, that would hide their silence since.
+		return o, errors.New("from is missing; give the first day of the forecast, usually today, like 2024-12-31")
 	case err != nil:
 		return o, fmt.Errorf("horizon is %q; %w", r.Horizon, err)
 	case o.Horizon > limits.Horizon:
@@ -149,16 +145,19 @@ func (p *contactPlan) summary() any { return p.Summary() }
 type assignRequest struct {
 	ModelChoice
 	Events       []customerEvent `json:"events" doc:"The newest log, with the contacts of earlier periods. Budgets are shared among the customers in it."`
-	On           string          `json:"on,omitempty" example:"2024-07-08" doc:"The day on which the period starts. The default is the first such day after the last event."`
-	DoNotContact []id            `json:"do_not_contact,omitempty" doc:"Customers to leave out, beside those of the scenario."`
+	On           string          `json:"on" example:"2024-07-08" doc:"The day on which the period starts."`
+	DoNotContact []cell          `json:"do_not_contact,omitempty" doc:"Customers to leave out, beside those of the scenario."`
 }
 
 func (p *contactPlan) assign(ctx context.Context, r *assignRequest, _ Limits) (answer, error) {
-	if len(r.Events) == 0 {
+	switch {
+	case len(r.Events) == 0:
 		return answer{}, errNoEvents
+	case r.On == "":
+		return answer{}, fmt.Errorf("on is missing; give the day on which the period starts, like %s for the first", p.Summary().Start)
 	}
 	c := clock{location: p.location}
-	options := plan.AssignOptions{On: c.moment("on", r.On), DoNotContact: each(r.DoNotContact, id.String)}
+	options := plan.AssignOptions{On: c.moment("on", r.On), DoNotContact: texts(r.DoNotContact)}
 	log, err := c.logOf("events", r.Events, events.DefaultKind)
 	if err != nil {
 		return answer{}, err

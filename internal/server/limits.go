@@ -57,5 +57,5 @@ func atMost(limit, count int, what string) error {
 	if count <= limit {
 		return nil
 	}
-	return problem(http.StatusRequestEntityTooLarge, fmt.Sprintf("there are %d %s, and the limit is %d; ask for less at a time", count, what, limit))
+	return newProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf("there are %d %s, and the limit is %d; ask for less at a time", count, what, limit))
 }

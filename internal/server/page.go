@@ -88,7 +88,7 @@ func writePage(w http.ResponseWriter, status int, page report.Page) {
 	page.Sections[0].Markup = markup("style", nil) + page.Sections[0].Markup
 	var text bytes.Buffer
 	if err := page.Write(&text); err != nil {
-		writeProblem(w, problem(http.StatusInternalServerError, err.Error()))
+		newProblem(http.StatusInternalServerError, err.Error()).write(w)
 		return
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")

@@ -6,17 +6,15 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/habitcast/habitcast/points"
 )
 
-var pointScoreOperation = operation[*pointModel, pointsRequest]{
-	"points score", "model of clusters or of a density", "Give each row its log density, its cluster, or its conditional mean and quantiles",
-	reflect.TypeFor[pointScoreRow](), (*pointModel).score,
-}
+var pointScoreOperation = newOperation[pointScoreRow](
+	"points score", "model of clusters or of a density", "Give each row its log density, its cluster, or its conditional mean and quantiles", (*pointModel).score,
+)
 
 type pointScoreRow struct {
 	_           struct{} `additionalProperties:"true"`

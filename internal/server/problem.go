@@ -6,41 +6,46 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
-
-	"github.com/danielgtaylor/huma/v2"
 )
+
+// problem is a refusal in the form of RFC 9457.
+type problem struct {
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Detail string `json:"detail" doc:"What is wrong, and how to mend it."`
+}
+
+const problemType = "application/problem+json"
+
+func newProblem(status int, detail string) *problem {
+	return &problem{http.StatusText(status), status, detail}
+}
+
+func (p *problem) Error() string { return p.Detail }
+
+var errBusy = newProblem(http.StatusServiceUnavailable, "the server has all the work it can take; try again in a second")
 
 // statusClientLeft is only ever counted: nobody is there to read it.
 const statusClientLeft = 499
 
-// problem returns a refusal in the form of RFC 9457.
-func problem(status int, detail string) *huma.ErrorModel {
-	return &huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: detail}
-}
-
-func busy() *huma.ErrorModel {
-	return problem(http.StatusServiceUnavailable, "the server has all the work it can take; try again in a second")
-}
-
 // problemOf says why an operation failed. The library's errors are all about what it was given.
-func (s *Server) problemOf(err error) *huma.ErrorModel {
-	if refusal, ok := errors.AsType[*huma.ErrorModel](err); ok {
+func (s *Server) problemOf(err error) *problem {
+	if refusal, ok := errors.AsType[*problem](err); ok {
 		return refusal
 	}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return problem(http.StatusGatewayTimeout, fmt.Sprintf("the work passed the limit of %v; ask for less at a time", s.limits.Time))
+		return newProblem(http.StatusGatewayTimeout, fmt.Sprintf("the work passed the limit of %v; ask for less at a time", s.limits.Time))
 	case errors.Is(err, context.Canceled):
-		return problem(statusClientLeft, "the request was cancelled")
+		return newProblem(statusClientLeft, "the request was cancelled")
 	}
-	return problem(http.StatusUnprocessableEntity, err.Error())
+	return newProblem(http.StatusUnprocessableEntity, err.Error())
 }
 
-func writeProblem(w http.ResponseWriter, refusal *huma.ErrorModel) {
-	body, _ := json.Marshal(refusal) // Numbers and strings always encode.
-	w.Header().Set("Content-Type", "application/problem+json")
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)+1))
-	w.WriteHeader(refusal.Status)
-	_, _ = w.Write(append(body, '\n'))
+func (p *problem) write(w http.ResponseWriter) {
+	if p.Status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
+	text, _ := json.Marshal(p) // Numbers and strings always encode.
+	writeJSON(w, p.Status, problemType, append(text, '\n'))
 }

@@ -5,20 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/habitcast/habitcast/roads"
 	"github.com/habitcast/habitcast/table"
 )
 
-var etaOperation = operation[*roadModel, etaRequest]{
-	"roads eta", "road model", "Give the distribution of each route's time, in seconds", reflect.TypeFor[etaRow](), (*roadModel).eta,
-}
+var etaOperation = newOperation[etaRow](
+	"roads eta", "road model", "Give the distribution of each route's time, in seconds", (*roadModel).eta,
+)
 
-var routeOperation = operation[*roadModel, routeRequest]{
-	"roads route", "road model", "Find the route that is best by a measure of risk", reflect.TypeFor[routeRow](), (*roadModel).route,
-}
+var routeOperation = newOperation[routeRow](
+	"roads route", "road model", "Find the route that is best by a measure of risk", (*roadModel).route,
+)
 
 // ArrivalColumns are seconds, or null in a row with a problem. It is exported so that huma sees its fields.
 type ArrivalColumns struct {
@@ -60,7 +59,7 @@ func (m *roadModel) summary() any { return m.Summary() }
 
 type etaRequest struct {
 	ModelChoice
-	Links     []id        `json:"links,omitempty" doc:"One route, in driving order. Its trip is named 1."`
+	Links     []cell      `json:"links,omitempty" doc:"One route, in driving order. Its trip is named 1."`
 	Depart    string      `json:"depart,omitempty" example:"2024-06-18T08:30" doc:"When that route starts."`
 	Routes    []routeStep `json:"routes,omitempty" doc:"The links of many trips, in driving order."`
 	ArriveBy  string      `json:"arrive_by,omitempty" doc:"The deadline of trips without their own."`
@@ -69,12 +68,12 @@ type etaRequest struct {
 }
 
 type routeStep struct {
-	Trip     id       `json:"trip"`
-	Link     id       `json:"link"`
-	Time     string   `json:"time,omitempty" doc:"Only a trip's first is read."`
-	Piece    id       `json:"piece,omitempty" doc:"Links need not meet where it changes."`
+	Trip     cell     `json:"trip"`
+	Link     cell     `json:"link"`
+	Time     cell     `json:"time,omitempty" doc:"Only a trip's first is read."`
+	Piece    cell     `json:"piece,omitempty" doc:"Links need not meet where it changes."`
 	Metres   *float64 `json:"length_m,omitempty" nullable:"true" doc:"The part driven."`
-	Deadline string   `json:"deadline,omitempty"`
+	Deadline cell     `json:"deadline,omitempty"`
 }
 
 func (r *etaRequest) steps(limits Limits) ([]routeStep, error) {
@@ -84,8 +83,8 @@ func (r *etaRequest) steps(limits Limits) ([]routeStep, error) {
 	case (len(r.Links) > 0) != (r.Depart != ""):
 		return nil, errors.New("links go with depart, and routes have a time in each trip's first row")
 	case len(r.Links) > 0:
-		steps := each(r.Links, func(link id) routeStep { return routeStep{Trip: "1", Link: link} })
-		steps[0].Time = r.Depart
+		steps := each(r.Links, func(link cell) routeStep { return routeStep{Trip: "1", Link: link} })
+		steps[0].Time = cell(r.Depart)
 		return steps, nil
 	}
 	if row := slices.IndexFunc(r.Routes, func(s routeStep) bool { return s.Trip == "" || s.Link == "" }); row >= 0 {
@@ -104,14 +103,14 @@ func (m *roadModel) eta(ctx context.Context, r *etaRequest, limits Limits) (answ
 		source = "depart"
 	}
 	routes := table.New(
-		textColumn("trip", steps, func(s routeStep) id { return s.Trip }),
-		textColumn("link", steps, func(s routeStep) id { return s.Link }),
-		textColumn("piece", steps, func(s routeStep) id { return s.Piece }),
-		timeColumn(&c, source, "time", steps, func(s routeStep) string { return s.Time }),
+		textColumn("trip", steps, func(s routeStep) cell { return s.Trip }),
+		textColumn("link", steps, func(s routeStep) cell { return s.Link }),
+		textColumn("piece", steps, func(s routeStep) cell { return s.Piece }),
+		timeColumn(&c, source, "time", steps, func(s routeStep) cell { return s.Time }),
 		numberColumn("length_m", steps, func(s routeStep) *float64 { return s.Metres }),
 	)
 	if slices.ContainsFunc(steps, func(s routeStep) bool { return s.Deadline != "" }) {
-		routes.Columns = append(routes.Columns, timeColumn(&c, "routes", "deadline", steps, func(s routeStep) string { return s.Deadline }))
+		routes.Columns = append(routes.Columns, timeColumn(&c, "routes", "deadline", steps, func(s routeStep) cell { return s.Deadline }))
 	}
 	options := roads.EtaOptions{Quantiles: r.Quantiles, Deadline: c.moment("arrive_by", r.ArriveBy), Chance: r.Chance}
 	if err := cmp.Or(c.err, atMost(limits.Batch, len(routes.Column("trip").Labels), "trips"), atMost(mostQuantiles, len(r.Quantiles), "quantiles")); err != nil {
@@ -138,13 +137,13 @@ type routeRequest struct {
 }
 
 type routeQuery struct {
-	Query    id       `json:"query,omitempty" doc:"A name. The default is its number."`
+	Query    cell     `json:"query,omitempty" doc:"A name. The default is its number."`
 	FromLon  *float64 `json:"from_lon"`
 	FromLat  *float64 `json:"from_lat"`
 	ToLon    *float64 `json:"to_lon"`
 	ToLat    *float64 `json:"to_lat"`
-	Depart   string   `json:"depart,omitempty"`
-	ArriveBy string   `json:"arrive_by,omitempty"`
+	Depart   cell     `json:"depart,omitempty"`
+	ArriveBy cell     `json:"arrive_by,omitempty"`
 	Risk     string   `json:"risk,omitempty"`
 	Via      string   `json:"via,omitempty" doc:"Stops between semicolons."`
 }
@@ -204,13 +203,13 @@ func (r *routeRequest) query(c *clock, single bool) (q roads.Query, err error) {
 
 func queryTable(c *clock, queries []routeQuery) *table.Table {
 	return table.New(
-		textColumn("query", queries, func(q routeQuery) id { return q.Query }),
+		textColumn("query", queries, func(q routeQuery) cell { return q.Query }),
 		numberColumn("from_lon", queries, func(q routeQuery) *float64 { return q.FromLon }),
 		numberColumn("from_lat", queries, func(q routeQuery) *float64 { return q.FromLat }),
 		numberColumn("to_lon", queries, func(q routeQuery) *float64 { return q.ToLon }),
 		numberColumn("to_lat", queries, func(q routeQuery) *float64 { return q.ToLat }),
-		timeColumn(c, "queries", "depart", queries, func(q routeQuery) string { return q.Depart }),
-		timeColumn(c, "queries", "arrive_by", queries, func(q routeQuery) string { return q.ArriveBy }),
+		timeColumn(c, "queries", "depart", queries, func(q routeQuery) cell { return q.Depart }),
+		timeColumn(c, "queries", "arrive_by", queries, func(q routeQuery) cell { return q.ArriveBy }),
 		textColumn("risk", queries, func(q routeQuery) string { return q.Risk }),
 		textColumn("via", queries, func(q routeQuery) string { return q.Via }),
 	)

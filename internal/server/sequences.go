@@ -5,22 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/habitcast/habitcast/sequences"
 	"github.com/habitcast/habitcast/table"
 )
 
-var predictOperation = operation[*sequenceModel, predictRequest]{
-	"sequences predict", "sequence model", "Rank each user's next events, or give their chance of reaching a goal",
-	reflect.TypeFor[predictionRow](), (*sequenceModel).predict,
-}
+var predictOperation = newOperation[predictionRow](
+	"sequences predict", "sequence model", "Rank each user's next events, or give their chance of reaching a goal", (*sequenceModel).predict,
+)
 
-var sequenceScoreOperation = operation[*sequenceModel, Histories]{
-	"sequences score", "sequence model", "Give each event the probability that it had, from the events before it",
-	reflect.TypeFor[eventScoreRow](), (*sequenceModel).score,
-}
+var sequenceScoreOperation = newOperation[eventScoreRow](
+	"sequences score", "sequence model", "Give each event the probability that it had, from the events before it", (*sequenceModel).score,
+)
 
 type predictionRow struct {
 	User        string  `json:"user"`
@@ -48,15 +45,15 @@ func (m *sequenceModel) summary() any { return m.Summary() }
 // Histories are what users have done, in one of three forms. It is exported so that huma sees its fields.
 type Histories struct {
 	ModelChoice
-	History []string        `json:"history,omitempty" doc:"One user's events, the oldest first. The user is named 1."`
-	Batch   [][]string      `json:"histories,omitempty" doc:"A history for each user. They are numbered from 1."`
+	History []cell          `json:"history,omitempty" doc:"One user's events, the oldest first. The user is named 1."`
+	Batch   [][]cell        `json:"histories,omitempty" doc:"A history for each user. They are numbered from 1."`
 	Events  []sequenceEvent `json:"events,omitempty" doc:"The events of named users. Without times they are in order."`
 }
 
 type sequenceEvent struct {
-	User  id     `json:"user"`
-	Time  string `json:"time,omitempty" example:"2024-06-18T08:30:15Z"`
-	Event id     `json:"event"`
+	User  cell `json:"user"`
+	Time  cell `json:"time,omitempty" example:"2024-06-18T08:30:15Z"`
+	Event cell `json:"event"`
 }
 
 func (m *sequenceModel) read(ctx context.Context, h *Histories, limits Limits) (*sequences.Data, error) {
@@ -68,7 +65,7 @@ func (m *sequenceModel) read(ctx context.Context, h *Histories, limits Limits) (
 	}
 	histories, count := h.Batch, 0
 	if h.History != nil {
-		histories = [][]string{h.History}
+		histories = [][]cell{h.History}
 	}
 	for _, history := range histories {
 		count += len(history)
@@ -76,16 +73,16 @@ func (m *sequenceModel) read(ctx context.Context, h *Histories, limits Limits) (
 	if err := cmp.Or(atMost(limits.Batch, len(histories), "users"), atMost(limits.Rows, count, "events")); err != nil {
 		return nil, err
 	}
-	return sequences.New(histories)
+	return sequences.New(each(histories, texts))
 }
 
 func (m *sequenceModel) readEvents(ctx context.Context, list []sequenceEvent, limits Limits) (*sequences.Data, error) {
 	var c clock
-	rows := table.New(textColumn("user", list, func(e sequenceEvent) id { return e.User }), textColumn("event", list, func(e sequenceEvent) id { return e.Event }))
+	rows := table.New(textColumn("user", list, func(e sequenceEvent) cell { return e.User }), textColumn("event", list, func(e sequenceEvent) cell { return e.Event }))
 	rows.Source = "events"
 	timed := slices.ContainsFunc(list, func(e sequenceEvent) bool { return e.Time != "" })
 	if timed {
-		rows.Columns = append(rows.Columns, timeColumn(&c, "events", "time", list, func(e sequenceEvent) string { return e.Time }))
+		rows.Columns = append(rows.Columns, timeColumn(&c, "events", "time", list, func(e sequenceEvent) cell { return e.Time }))
 	}
 	if err := cmp.Or(c.err, atMost(limits.Batch, len(rows.Column("user").Labels), "users")); err != nil {
 		return nil, err
@@ -115,7 +112,7 @@ func (m *sequenceModel) predict(ctx context.Context, r *predictRequest, limits L
 	case r.Within != nil || r.SameVisit || r.Paths != 0:
 		return answer{}, errors.New("within, same_visit and paths need a goal; add goal or end")
 	case r.History != nil && r.Batch == nil && r.Events == nil:
-		return m.next(r.History, top, limits)
+		return m.next(texts(r.History), top, limits)
 	}
 	data, err := m.read(ctx, &r.Histories, limits)
 	if err != nil {
@@ -147,7 +144,7 @@ func (m *sequenceModel) reach(ctx context.Context, r *predictRequest, limits Lim
 	if err != nil {
 		return answer{}, err
 	}
-	goal := sequences.Goal{Events: r.Goal, End: r.End, Within: *cmp.Or(r.Within, new(1)), SameVisit: r.SameVisit, Paths: r.Paths}
+	goal := sequences.Goal{Events: texts(r.Goal), End: r.End, Within: *cmp.Or(r.Within, new(1)), SameVisit: r.SameVisit, Paths: r.Paths}
 	// One user's futures cannot be interrupted. Each step along a path weighs every kind of event.
 	const mostWeighings, leastPerStep, defaultPaths = 200_000_000, 1000, 200
 	switch mostSteps := mostWeighings / max(len(m.symbols), leastPerStep); {

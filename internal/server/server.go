@@ -9,14 +9,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
 	"sync"
 	"time"
-
-	"github.com/danielgtaylor/huma/v2"
 )
 
 // DefaultAddress can be reached only from this machine.
@@ -44,9 +41,8 @@ type Server struct {
 	catalogue *catalogue
 	metrics   *metrics
 	mux       *http.ServeMux
-	api       huma.API
-	// operations holds those that do work, by path.
-	operations map[string]*endpoint
+	// endpoints are found by their paths.
+	endpoints map[string]*endpoint
 	// ballast is never touched, and so is not resident. It spaces out the collections of a small heap,
 	// which would otherwise come every thousand requests.
 	ballast []byte
@@ -56,7 +52,7 @@ type Server struct {
 func New(paths []string, options Options) (_ *Server, err error) {
 	s := &Server{
 		limits: options.Limits.withDefaults(), log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
-		mux: http.NewServeMux(), operations: map[string]*endpoint{}, ballast: make([]byte, 32<<20),
+		mux: http.NewServeMux(), endpoints: map[string]*endpoint{}, ballast: make([]byte, 32<<20),
 	}
 	if s.address, err = net.ResolveTCPAddr("tcp", cmp.Or(options.Address, DefaultAddress)); err != nil {
 		return nil, fmt.Errorf("%w: %w; write it like %s", ErrSetting, err, DefaultAddress)
@@ -67,7 +63,7 @@ func New(paths []string, options Options) (_ *Server, err error) {
 	if s.catalogue, err = openCatalogue(paths, s.log); err != nil {
 		return nil, err
 	}
-	s.admission = newAdmission(s.limits)
+	s.admission = &admission{limits: s.limits}
 	s.metrics = newMetrics(s.catalogue, s.admission)
 	s.addRoutes()
 	return s, nil
@@ -76,14 +72,12 @@ func New(paths []string, options Options) (_ *Server, err error) {
 // ErrSetting is wrapped by the errors of [New] that lie in its options.
 var ErrSetting = errors.New("cannot serve")
 
-const healthPath = "/healthz"
-
 // ServeHTTP answers one request.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if refusal := s.access.check(r); refusal != nil {
 		s.metrics.denied(refusal.Status)
 		deny(w, r, refusal)
-	} else if e := s.operations[r.URL.Path]; e != nil && r.Method == http.MethodPost {
+	} else if e := s.endpoints[r.URL.Path]; e != nil && r.Method == http.MethodPost {
 		s.serveOperation(w, r, e)
 	} else {
 		s.mux.ServeHTTP(w, r)
@@ -124,6 +118,3 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	return nil
 }
-
-// serveHealth does no work, so it answers however busy the server is. A server always has its models.
-func serveHealth(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }

@@ -33,7 +33,7 @@ func (t *turns) take(ctx context.Context) error {
 		return nil
 	case <-time.After(longestWait):
 		t.gaveUp.Store(new(time.Now()))
-		return busy()
+		return errBusy
 	case <-ctx.Done():
 		return ctx.Err()
 	}

@@ -1,55 +1,62 @@
 package server
 
 import (
-	"encoding/json"
+	"errors"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-// id is a name that callers may also hold as a number.
-type id string
+// These types each take a second form of JSON. With errors.ErrUnsupported they leave the usual one to the decoder.
 
-func (i *id) UnmarshalJSON(text []byte) error {
-	if first := text[0]; first == '-' || first >= '0' && first <= '9' {
-		*i = id(text)
-		return nil
+// cell is text that callers may also hold as a number: an id, an event, or a time since 1970.
+type cell string
+
+func (c *cell) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if decoder.PeekKind() != jsontext.KindNumber {
+		return errors.ErrUnsupported
 	}
-	return json.Unmarshal(text, (*string)(i))
+	digits, err := decoder.ReadValue()
+	*c = cell(digits)
+	return err
 }
 
-func (i id) String() string { return string(i) }
+func texts(cells []cell) []string { return each(cells, func(c cell) string { return string(c) }) }
 
-func (id) Schema(huma.Registry) *huma.Schema {
-	return &huma.Schema{OneOf: []*huma.Schema{{Type: huma.TypeString}, {Type: huma.TypeInteger}}}
+func (cell) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{OneOf: []*huma.Schema{{Type: huma.TypeString}, {Type: huma.TypeNumber}}}
 }
 
-// goalList is one event, or a list of them.
-type goalList []string
+// goalList is a list of events, or just one.
+type goalList []cell
 
-func (g *goalList) UnmarshalJSON(text []byte) error {
-	if text[0] == '"' {
-		*g = goalList{""}
-		return json.Unmarshal(text, &(*g)[0])
+func (g *goalList) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if kind := decoder.PeekKind(); kind != jsontext.KindString && kind != jsontext.KindNumber {
+		return errors.ErrUnsupported
 	}
-	return json.Unmarshal(text, (*[]string)(g))
+	event, err := decoder.ReadToken()
+	*g = goalList{cell(event.String())}
+	return err
 }
 
-func (goalList) Schema(huma.Registry) *huma.Schema { return textOrListOf(huma.TypeString) }
+func (goalList) Schema(schemas huma.Registry) *huma.Schema {
+	one := cell("").Schema(schemas)
+	return &huma.Schema{OneOf: []*huma.Schema{one, {Type: huma.TypeArray, Items: one}}}
+}
 
 // place is "LON,LAT" as on the command line, or [LON, LAT] as in GeoJSON.
 type place string
 
-func (p *place) UnmarshalJSON(text []byte) error {
-	if text[0] == '[' {
-		*p = place(strings.Trim(string(text), "[]"))
-		return nil
+func (p *place) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if decoder.PeekKind() != jsontext.KindBeginArray {
+		return errors.ErrUnsupported
 	}
-	return json.Unmarshal(text, (*string)(p))
+	list, err := decoder.ReadValue()
+	*p = place(strings.Trim(string(list), "[]"))
+	return err
 }
 
-func (place) Schema(huma.Registry) *huma.Schema { return textOrListOf(huma.TypeNumber) }
-
-func textOrListOf(item string) *huma.Schema {
-	return &huma.Schema{OneOf: []*huma.Schema{{Type: huma.TypeString}, {Type: huma.TypeArray, Items: &huma.Schema{Type: item}}}}
+func (place) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{OneOf: []*huma.Schema{{Type: huma.TypeString}, {Type: huma.TypeArray, Items: &huma.Schema{Type: huma.TypeNumber}}}}
 }
