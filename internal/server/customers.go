@@ -27,7 +27,7 @@ var assignOperation = newOperation[plan.Contact](
 
 type customerEvent struct {
 	User   cell     `json:"user"`
-	Time   cell     `json:"time" example:"2024-06-18T08:30" doc:"Without an offset, it is in the model's time zone."`
+	Time   cell     `json:"time" example:"\"2024-06-18T08:30\"" doc:"Without an offset, it is in the model's time zone."`
 	Event  cell     `json:"event,omitempty" doc:"The default is purchase, if no row has an event."`
 	Amount *float64 `json:"amount,omitempty" nullable:"true"`
 }

@@ -20,7 +20,8 @@ var goodRequests = []struct{ path, body string }{
 	{"/v1/points/score", `{"rows": [{"name": "ann", "X": 1, "y": null, "spend": 1000}, {}]}`},
 	{"/v1/roads/eta", `{"routes": [{"trip": "ann", "link": "L1", "time": "2024-03-01T08:00", "deadline": "2024-03-01T08:01"}, {"trip": 2, "link": "ann"}]}`},
 	{"/v1/roads/route", `{"from": [ 13.4, 52.5 ], "to": "13.406,52.504", "depart": "2024-03-01T08:00", "arrive_by": "2024-03-01T08:03"}`},
-	{"/v1/roads/route", `{"queries": [{"query": "ann", "from_lon": 0, "from_lat": 0, "to_lon": 13.4, "to_lat": 52.5}], "depart": "2024-03-01T08:00"}`},
+	{"/v1/roads/route", `{"queries": [{"query": "ann", "from_lon": 0, "from_lat": 0, "to_lon": 13.4, "to_lat": 52.5},
+		{"from_lon": 13.406, "from_lat": 52.5, "to_lon": 13.4, "to_lat": 52.5}], "depart": "2024-03-01T08:00"}`},
 }
 
 func TestRequestsAndAnswersFitTheDescription(t *testing.T) {

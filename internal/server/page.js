@@ -163,6 +163,7 @@ document.addEventListener("submit", async event => {
   event.preventDefault();
   const form = event.target, button = form.querySelector("button"), reply = form.parentNode.querySelector(".reply");
   button.disabled = true;
+  reply.replaceChildren();
   reply.replaceChildren(...await (form.matches(".unlock") ? unlock : ask)(form).catch(error => [failure(error.message)]));
   button.disabled = false;
 });

@@ -52,7 +52,7 @@ type Histories struct {
 
 type sequenceEvent struct {
 	User  cell `json:"user"`
-	Time  cell `json:"time,omitempty" example:"2024-06-18T08:30:15Z"`
+	Time  cell `json:"time,omitempty" example:"\"2024-06-18T08:30:15Z\""`
 	Event cell `json:"event"`
 }
 
