@@ -65,6 +65,9 @@ func (b *bench) demoModels(ctx context.Context) (paths []string, err error) {
 	for _, name := range []string{"shop.model", "quarter.plan", "clicks.model", "clusters.model", "density.model", "roads.model"} {
 		paths = append(paths, b.demoFile(name))
 	}
+	if _, err := os.Stat(b.demoFile("density.model")); err == nil { // made last, by an earlier run
+		return paths, nil
+	}
 	for _, domain := range []string{"customers", "sequences", "points", "roads"} {
 		if _, err := b.habitcast(ctx, "demo", domain, "--out", b.demoFile("")); err != nil {
 			return nil, err

@@ -76,7 +76,7 @@ func (l *callList) addCustomers() error {
 		return err
 	}
 	from := quarter.Summary().Start
-	for _, count := range []int{1, len(all.Users)} {
+	for _, count := range []int{1, len(all.Users) / 10, len(all.Users)} {
 		var list []events.Event
 		for user := range count {
 			for row := all.Offsets[user]; row < all.Offsets[user+1]; row++ {
@@ -104,10 +104,10 @@ func (l *callList) addSequences() error {
 	if err != nil {
 		return err
 	}
-	for _, count := range []int{1, 1000} {
+	for _, count := range []int{1, 1000, 10_000} {
 		var histories [][]string
 		for user := range count {
-			histories = append(histories, all.Events(user))
+			histories = append(histories, all.Events(user%all.Len()))
 		}
 		data, err := sequences.New(histories)
 		if err != nil {
@@ -131,7 +131,7 @@ func (l *callList) addPoints() error {
 	if l.err != nil {
 		return l.err
 	}
-	for _, count := range []int{1, 1000} {
+	for _, count := range []int{1, 1000, 10_000} {
 		data, err := clusters.Density().Sample(l.ctx, count, 1)
 		if err != nil {
 			return err
@@ -155,7 +155,7 @@ func (l *callList) addRoads() error {
 		return l.err
 	}
 	net, depart := model.Network(), model.BusiestTime()
-	for _, count := range []int{1, 1000} {
+	for _, count := range []int{1, 100, 1000} {
 		random, places := rand.New(rand.NewPCG(1, 1)), make([][]float64, 4)
 		for i := range 2 * count {
 			point := net.Position(network.Node(random.IntN(net.Spec().Nodes)))

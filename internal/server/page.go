@@ -56,11 +56,15 @@ func (s *Server) frontPage() report.Page {
 
 func (f *modelFile) section() report.Section {
 	m := f.current.Load()
-	summary, _ := json.MarshalIndent(m.value.summary(), "", "  ") // inspect prints the same values.
+	var summary strings.Builder
+	encoder := json.NewEncoder(&summary)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)          // The template does.
+	_ = encoder.Encode(m.value.summary()) // inspect prints the same values.
 	view := struct {
 		panel
 		Model, Summary string
-	}{m.panel(), m.name, string(summary)}
+	}{m.panel(), m.name, summary.String()}
 	section := report.Section{
 		Heading: m.name, Text: view.Text, Markup: markup("panel", view),
 		FinePrint: []string{fmt.Sprintf("Version %s, loaded at %s UTC.", m.version, m.loaded.Format(time.DateTime))},

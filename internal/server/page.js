@@ -60,10 +60,11 @@ function tableOf(rows) {
   const head = element("tr", "", ...names.map(name => element("th", typeof rows[0][name] === "number" ? "n" : "", name)));
   const body = rows.slice(0, mostRows).map((row, i) => {
     const line = element("tr", "", ...names.map(name => cellOf(row[name])));
+    names.forEach((name, j) => line.cells[j].dataset.name = name);
     if (areRoutes) line.firstChild.prepend(element("i", colorOf(i)));
     return line;
   });
-  return element("div", "scroll", element("table", "", element("thead", "", head), element("tbody", "", ...body)));
+  return element("div", "scroll", element("table", names.length > 4 ? "wide" : "", element("thead", "", head), element("tbody", "", ...body)));
 }
 
 function partsOf({rows, notes}) {
@@ -83,6 +84,7 @@ async function ask(form) {
   const answer = await response.json();
   const figure = form.parentNode.querySelector(".pick");
   if (figure) drawRoutes(figure, answer.rows ?? []);
+  if (figure && response.ok) fieldOf(form.closest("section"), "links").value = answer.rows[0].links.join("\n");
   return [...(response.ok ? partsOf(answer) : [failure(answer.detail)]), curlOf(url, body)];
 }
 
@@ -92,7 +94,16 @@ async function unlock(form) {
   if (!response.ok) return [failure("That is not this server's token.")];
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   document.querySelector("main").replaceWith(page.querySelector("main"));
+  listModels();
   return [];
+}
+
+function listModels() {
+  const links = [...document.querySelectorAll("section:has(.ask)")].map((section, i) => {
+    section.id = "model" + (i + 1);
+    return Object.assign(element("a", "", section.querySelector("h2").textContent), {href: "#" + section.id});
+  });
+  if (links.length > 1) document.querySelector("header").append(element("nav", "", ...links));
 }
 
 // The map. Its plane is that of Point.Toward in package network.
@@ -149,6 +160,8 @@ async function download(link) {
   const href = URL.createObjectURL(await (await call(link.href)).blob());
   Object.assign(element("a", ""), {href, download: link.pathname.split("/").pop()}).click();
 }
+
+listModels();
 
 document.addEventListener("click", event => {
   const ground = event.target.closest(".pick .ground"), link = event.target.closest(".links a");

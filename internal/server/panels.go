@@ -51,7 +51,11 @@ const (
 // Tall reports whether the field takes several lines.
 func (f field) Tall() bool { return f.Kind == linesField || f.Kind == csvField || f.Kind == jsonField }
 
+// counted takes the first plural of the label back for a count of one.
 func counted(count int, label string) report.Figure {
+	if count == 1 {
+		label = strings.TrimSpace(strings.Replace(label+" ", "s ", " ", 1))
+	}
 	return report.Figure{Value: report.Count(count), Label: label}
 }
 
@@ -86,7 +90,7 @@ func (m *customerModel) panel() panel {
 	}
 	return panel{
 		text + ".",
-		[]report.Figure{counted(a.Data.Customers, "customers"), {Value: report.Count(events), Label: "events", Detail: a.Data.First + " to " + a.Data.Last}, counted(a.Features, "features")},
+		[]report.Figure{counted(a.Data.Customers, "customers"), {Value: report.Count(events), Label: "events", Detail: "up to " + a.Data.Last}, counted(a.Features, "features")},
 		[]form{{Command: forecastOperation.command, Button: "Forecast", Fields: []field{
 			exampleEvents(a, a.Until), {"from", "the first day", a.Until, textField}, {"horizon", "such as 90d or 26w", "13w", textField},
 		}}},
