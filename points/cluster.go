@@ -54,7 +54,7 @@ func Cluster(ctx context.Context, data Data, options ClusterOptions) (*Clusterin
 	if err != nil {
 		return nil, err
 	}
-	model.number(assignment)
+	model = &Model{stored: model.stored.numbered(assignment)} // the old one has evaluators in the old order
 	if found := len(model.stored.Components); options.Clusters > found {
 		model.stored.Summary.Notes = append(model.stored.Summary.Notes,
 			fmt.Sprintf("only %d of the %d clusters asked for are the likeliest for any row", found, options.Clusters))
@@ -134,22 +134,22 @@ func (s *Summary) search(ctx context.Context, from partition, all sample, option
 	return found, nil
 }
 
-// number orders the clusters by falling size, drops those without rows, and renumbers the rows.
-func (m *Model) number(assignment Assignment) {
-	components := m.stored.Components
-	sizes := make([]int, len(components)+1)
+// numbered orders the clusters by falling size, drops those without rows, and renumbers the rows.
+func (c clusters) numbered(assignment Assignment) clusters {
+	sizes := make([]int, len(c.Components)+1)
 	for _, cluster := range assignment.Clusters {
 		sizes[cluster]++
 	}
-	order := slices.DeleteFunc(indexes(len(components)), func(k int) bool { return sizes[k+1] == 0 })
+	order := slices.DeleteFunc(indexes(len(c.Components)), func(k int) bool { return sizes[k+1] == 0 })
 	slices.SortStableFunc(order, func(a, b int) int { return sizes[b+1] - sizes[a+1] })
 	numbers := make([]int, len(sizes))
 	for place, k := range order {
 		numbers[k+1] = place + 1
-		m.stored.Summary.Sizes = append(m.stored.Summary.Sizes, sizes[k+1])
+		c.Summary.Sizes = append(c.Summary.Sizes, sizes[k+1])
 	}
 	for row, cluster := range assignment.Clusters {
 		assignment.Clusters[row] = numbers[cluster]
 	}
-	m.stored.Components = pick(components, order)
+	c.Components = pick(c.Components, order)
+	return c
 }

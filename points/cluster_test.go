@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -200,6 +201,24 @@ func TestSavedModelAssignsByColumnName(t *testing.T) {
 	if share := float64(found.Profiles[0].Rows) / 150; got.Clusters[150] != 1 || math.Abs(got.Probabilities[150]-share) > 1e-3 {
 		t.Errorf("an empty row got cluster %d with probability %g, not the largest with %g", got.Clusters[150], got.Probabilities[150], share)
 	}
+}
+
+func TestFreshModelAgreesWithItsClusteringUnderConcurrentCalls(t *testing.T) {
+	data := dataOf(planted.Mixture{Rows: 400, Columns: 8, Clusters: 7, Noise: 0.1}.Draw(1))
+	found := mustCluster(t, data, ClusterOptions{})
+	var callers sync.WaitGroup
+	for missing := -1; missing < len(data.Names); missing++ { // more sets of columns than a model remembers
+		callers.Go(func() {
+			asked := Data{data.Names, slices.Clone(data.Values)}
+			for row := 0; row < asked.Rows() && missing >= 0; row += 2 {
+				asked.Row(row)[missing] = math.NaN()
+			}
+			if got, err := found.Model.Assign(t.Context(), asked); err != nil || !slices.Equal(got.Clusters, found.Clusters) {
+				t.Errorf("without column %d, rows are in other clusters than the fit gave them: %v", missing, err)
+			}
+		})
+	}
+	callers.Wait()
 }
 
 func TestProfilesDescribeTheRows(t *testing.T) {
