@@ -28,6 +28,7 @@ var groups = map[string][]kernel{
 	"gammas":   gammaKernels,
 	"lanes":    laneKernels,
 	"matrix":   matrixKernels,
+	"picks":    pickKernels,
 	"product":  productKernels,
 	"steps":    stepKernels,
 }

@@ -16,6 +16,7 @@ type Counted struct {
 	Pairs []int32
 	// Users are those with a transition, by falling number of cells.
 	Users []CountedUser
+	// Cells has those of each user in turn.
 	Cells []Cell
 }
 

@@ -33,51 +33,92 @@ type expectation struct {
 func (p expectPass) Run(_ context.Context, c Counted) (*expectation, error) {
 	components := len(p.Prior)
 	table := vec.View(len(p.Chains)/components, components, p.Chains)
-	counts := vec.NewMatrix(len(c.Pairs), components)
-	e := &expectation{Pairs: c.Pairs, Counts: counts.Data, Shares: make([]float64, components), LogShares: make([]float64, components)}
+	counts := wholeVectors(len(c.Pairs), components)
+	e := &expectation{Pairs: c.Pairs, Counts: counts.Data[:0], Shares: make([]float64, components), LogShares: make([]float64, components)}
 	if p.Method == SingleCause {
 		p.singleCause(e, c, table, counts)
 	} else {
 		p.simplicial(e, c, table, counts)
 	}
+	for row := range counts.Rows { // in place
+		e.Counts = append(e.Counts, counts.Row(row)[:components]...)
+	}
 	return e, nil
 }
 
+// batchUsers are taken at a time, since exponentials and logarithms are quicker for many at once.
+const batchUsers = 64
+
 func (p expectPass) singleCause(e *expectation, c Counted, table, counts vec.Matrix) {
 	const negligible = -200 // a logarithm; it keeps the counts clear of subnormal numbers
-	logPrior, posterior := make([]float64, len(p.Prior)), make([]float64, len(p.Prior))
+	logPrior, logs, all := make([]float64, len(p.Prior)), wholeVectors(len(c.Pairs), table.Cols), wholeVectors(batchUsers, table.Cols)
 	vec.Log(logPrior, p.Prior)
-	for _, user := range c.Users {
-		cells := c.cellsOf(&user)
-		copy(posterior, logPrior)
-		for _, cell := range cells {
-			vec.Axpy(posterior, float64(cell.Count), table.Row(int(c.Pairs[cell.Pair])))
+	for row, pair := range c.Pairs {
+		copy(logs.Row(row), table.Row(int(pair)))
+	}
+	var picks []vec.Pick
+	var totals, copies [batchUsers]float64
+	for users := range slices.Chunk(c.Users, batchUsers) {
+		first, posteriors := users[0].From, all.Slice(0, len(users))
+		picks = picks[:0]
+		for _, cell := range c.Cells[first:users[len(users)-1].To] {
+			picks = append(picks, vec.Pick{Row: int(cell.Pair), Weight: float64(cell.Count)})
 		}
-		_, highest := vec.Bounds(posterior)
-		for k, value := range posterior {
-			posterior[k] = max(value-highest, negligible)
+		for i, user := range users {
+			copy(posteriors.Row(i), logPrior)
+			vec.AddPicked(posteriors.Row(i), logs, picks[user.From-first:user.To-first])
 		}
-		vec.Exp(posterior, posterior)
-		total := vec.Sum(posterior)
-		e.Objective += user.Copies * (highest + math.Log(total))
-		vec.Axpy(e.Shares, user.Copies/total, posterior)
-		for _, cell := range cells {
-			vec.Axpy(counts.Row(int(cell.Pair)), user.Copies*float64(cell.Count)/total, posterior)
+		for i, user := range users {
+			posterior := posteriors.Row(i)[:table.Cols]
+			_, highest := vec.Bounds(posterior)
+			for k, value := range posterior {
+				if posterior[k] = value - highest; value < highest+negligible {
+					posterior[k] = negligible
+				}
+			}
+			e.Objective += user.Copies * highest
 		}
+		vec.Exp(all.Data, all.Data)
+		for i, user := range users {
+			posterior := posteriors.Row(i)
+			clear(posterior[table.Cols:])
+			totals[i], copies[i] = vec.Sum(posterior), user.Copies
+			own := picks[user.From-first : user.To-first]
+			for j := range own {
+				own[j].Weight *= user.Copies / totals[i]
+			}
+			vec.AddToPicked(counts, own, posterior)
+		}
+		var shares [batchUsers]float64
+		vec.Div(shares[:], copies[:len(users)], totals[:])
+		posteriors.Cols = table.Cols
+		vec.AddMatTVec(e.Shares, posteriors, shares[:len(users)])
+		vec.Log(totals[:], totals[:len(users)])
+		e.Objective += vec.Dot(copies[:len(users)], totals[:])
 	}
 }
 
+// wholeVectors returns a matrix with at least so many columns, whose rows fill whole vectors. A
+// processor is slow to read back what it has just written as part of one.
+func wholeVectors(rows, columns int) vec.Matrix {
+	return vec.NewMatrix(rows, (columns+lanes-1)/lanes*lanes)
+}
+
 func (p expectPass) simplicial(e *expectation, c Counted, table, counts vec.Matrix) {
-	const batchUsers = 64
+	var picks []vec.Pick
 	b := settledUsers{weights: vec.NewMatrix(batchUsers, table.Cols), factors: vec.NewMatrix(batchUsers, table.Cols)}
+	padded := make([]float64, counts.Cols)
 	infer(p.Method, p.Prior, table, c, func(in *inference, lane int) {
 		user, cells := in.user[lane], c.cellsOf(in.user[lane])
 		column(b.weights.Row(len(b.copies)), in.previous, lane)
 		factor := column(b.factors.Row(len(b.copies)), in.factors, lane)
+		picks = picks[:0]
 		for i, cell := range cells {
-			vec.Axpy(counts.Row(int(cell.Pair)), user.Copies*in.ratios[i*lanes+lane], factor)
+			picks = append(picks, vec.Pick{Row: int(cell.Pair), Weight: user.Copies * in.ratios[i*lanes+lane]})
 			b.chances, b.repeats = append(b.chances, in.chances[i*lanes+lane]), append(b.repeats, user.Copies*float64(cell.Count))
 		}
+		copy(padded, factor)
+		vec.AddToPicked(counts, picks, padded)
 		if p.Method == MAP { // The chances are those of weights that do not sum to one.
 			e.Objective -= vec.Sum(b.repeats[len(b.repeats)-len(cells):]) * math.Log(vec.Sum(factor))
 			vec.Axpy(e.Shares, user.Copies/vec.Sum(factor), factor)
