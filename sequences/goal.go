@@ -69,17 +69,15 @@ func (m *Model) Reach(ctx context.Context, data *Data, goal Goal) (*Chances, err
 	return chances, m.eachShard(ctx, "following futures", data, func(s chains.Shard) error {
 		var t tracker
 		e := explorer{quest: q}
-		answers := map[string]float64{} // Short histories are often the same.
-		for i, sequence := range s.All() {
+		answers := chances.Probabilities[s.First:]
+		for i, twin := range s.Twins() {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			key := fmt.Sprint(sequence.Events)
-			if _, known := answers[key]; !known {
-				t.follow(m.predictor, sequence, nil)
-				answers[key] = e.explore(&t)
+			if answers[i] = answers[twin]; twin == i {
+				t.follow(m.predictor, s.At(i), nil)
+				answers[i] = e.explore(&t)
 			}
-			chances.Probabilities[s.First+i] = answers[key]
 		}
 		return nil
 	})

@@ -64,12 +64,17 @@ func (m *Model) Predict(ctx context.Context, data *Data, top int) (*Predictions,
 	return p, m.eachShard(ctx, "predicting", data, func(s chains.Shard) error {
 		var t tracker
 		chances, order := make([]float64, len(symbols)), make([]int32, 0, len(symbols))
-		for i, sequence := range s.All() {
-			t.follow(m.predictor, sequence, nil)
+		events, probabilities := p.events[s.First*top:], p.probabilities[s.First*top:]
+		for i, twin := range s.Twins() {
+			if twin < i {
+				copy(events[i*top:][:top], events[twin*top:])
+				copy(probabilities[i*top:][:top], probabilities[twin*top:])
+				continue
+			}
+			t.follow(m.predictor, s.At(i), nil)
 			t.predictKnown(chances)
 			for rank, event := range likeliest(order, chances, top) {
-				at := (s.First+i)*top + rank
-				p.events[at], p.probabilities[at] = event, chances[event]
+				events[i*top+rank], probabilities[i*top+rank] = event, chances[event]
 			}
 		}
 		return nil

@@ -115,9 +115,7 @@ func (m *Model) Profile(ctx context.Context, data *Data) (*Profiles, error) {
 	p := m.predictor
 	profiles := &Profiles{make([]int, data.Len()), m.notesOn(data), data, vec.NewMatrix(data.Len(), len(p.Bases.Prior))}
 	return profiles, m.eachShard(ctx, "profiling", data, func(s chains.Shard) error {
-		for i, sequence := range s.All() {
-			profiles.Transitions[s.First+i] = p.Bases.Profile(profiles.proportions.Row(s.First+i), p.Global, sequence.Events)
-		}
+		p.Bases.Profile(profiles.proportions.Slice(s.First, s.First+s.Len()), profiles.Transitions[s.First:], p.Global, s)
 		return nil
 	})
 }

@@ -32,10 +32,15 @@ func (m *Model) Score(ctx context.Context, data *Data) (*Scores, error) {
 	task := progress.Start(ctx, "scoring", data.shards.Len())
 	pass := shard.Func[chains.Shard, []float64](func(_ context.Context, s chains.Shard) ([]float64, error) {
 		var t tracker
-		probabilities, start := make([]float64, len(s.Events)), 0
-		for _, sequence := range s.All() {
-			t.follow(m.predictor, sequence, func(index int) { probabilities[start+index] = min(t.predict(nil, sequence.Events[index]), 1) })
-			start += len(sequence.Events)
+		probabilities, starts := make([]float64, len(s.Events)), make([]int, s.Len()+1)
+		for i, twin := range s.Twins() {
+			sequence := s.At(i)
+			starts[i+1] = starts[i] + len(sequence.Events)
+			if own := probabilities[starts[i]:starts[i+1]]; twin < i {
+				copy(own, probabilities[starts[twin]:])
+			} else {
+				t.follow(m.predictor, sequence, func(index int) { own[index] = min(t.predict(nil, sequence.Events[index]), 1) })
+			}
 		}
 		return probabilities, nil
 	})

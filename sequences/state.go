@@ -71,6 +71,9 @@ type tracker struct {
 	own     chains.Individual
 	// inferAt is the number of transitions at which the weights are next inferred from all of them.
 	inferAt int
+	// foreseen has those weights for the rest of a sequence that is being followed, in the memory of all.
+	foreseen, all []float64
+	batch         chains.Batch
 }
 
 func (t *tracker) reset(p *predictor) {
@@ -109,16 +112,20 @@ func (t *tracker) observe(symbol chains.Symbol) {
 	}
 }
 
-// updateProportions infers the weights anew whenever the history has grown by an eighth, which keeps
-// the mean cost of an event from growing. In between, a transition is shared out once.
+// updateProportions infers the weights anew from time to time. In between, a transition is shared out once.
 func (t *tracker) updateProportions(pair chains.Pair) {
-	const part = 8
-	if count := t.own.Observe(pair); count >= t.inferAt {
-		t.model.Bases.Infer(t.weights, t.model.Global, &t.own)
-		t.inferAt = count + count/part
-	} else {
-		t.model.Bases.Update(t.weights, t.model.Global, pair)
+	p, count := t.model, t.own.Observe(pair)
+	switch {
+	case count < t.inferAt:
+		p.Bases.Update(t.weights, p.Global, pair)
+		return
+	case len(t.foreseen) > 0:
+		t.foreseen = t.foreseen[copy(t.weights, t.foreseen):]
+	default:
+		t.batch.Add(t.weights, p.Bases, p.Global, &t.own)
+		t.batch.Finish(p.Bases)
 	}
+	t.inferAt = chains.NextInference(count)
 }
 
 // predict sets all, which may be nil, to the chances of the known symbols, and returns that of target.
@@ -148,7 +155,10 @@ func (t *tracker) predictKnown(dst []float64) []float64 {
 // follow starts anew and takes in a sequence. If before is not nil, it is called ahead of each
 // transition that is to be scored, with the index of the event that the transition reaches.
 func (t *tracker) follow(p *predictor, sequence chains.Sequence, before func(index int)) {
-	t.reset(p)
+	if t.reset(p); p.Kind == Simplicial || p.Kind == SimplicialMAP {
+		t.all = t.batch.Along(t.all[:0], p.Bases, p.Global, sequence.Events)
+		t.foreseen = t.all
+	}
 	for i, symbol := range sequence.Events {
 		if before != nil && i >= sequence.Given && !chains.IsMark(t.last) && !chains.IsMark(symbol) {
 			before(i)

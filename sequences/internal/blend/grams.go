@@ -176,8 +176,9 @@ func (gramPass) Run(_ context.Context, s chains.Shard) (counts [contextKinds]gra
 
 // gramCounter counts a user's repeats less and less, since the counts are to predict other users.
 type gramCounter struct {
-	// places is by a hash of the context and the symbol.
-	places  map[uint64]int32
+	// slots is an open hash table of places in entries, from 1. The keys are hashes already, which makes it
+	// several times as fast as a map.
+	slots   []int32
 	entries []gramEntry
 }
 
@@ -189,20 +190,33 @@ type gramEntry struct {
 
 func (c *gramCounter) add(key uint64, next chains.Symbol, user int32) {
 	const halfAfter = 4
-	if c.places == nil {
-		c.places = map[uint64]int32{}
+	if 2*len(c.entries) >= len(c.slots) {
+		c.slots = make([]int32, max(4*len(c.slots), 1<<10))
+		for i := range c.entries {
+			*c.slot(c.entries[i].Key, c.entries[i].Next) = int32(i + 1)
+		}
 	}
-	place, seen := c.places[mix(key, next)]
-	if !seen {
-		place = int32(len(c.entries))
-		c.places[mix(key, next)], c.entries = place, append(c.entries, gramEntry{gram: gram{Key: key, Next: next}})
+	place := c.slot(key, next)
+	if *place == 0 {
+		c.entries = append(c.entries, gramEntry{gram: gram{Key: key, Next: next}})
+		*place = int32(len(c.entries))
 	}
-	entry := &c.entries[place]
+	entry := &c.entries[*place-1]
 	if entry.user != user {
 		entry.user, entry.repeats = user, 0
 	}
 	entry.Count += halfAfter / float32(halfAfter+entry.repeats)
 	entry.repeats++
+}
+
+// slot returns the slot that holds a gram, or the free one where it belongs.
+func (c *gramCounter) slot(key uint64, next chains.Symbol) *int32 {
+	for at := mix(key, next); ; at++ {
+		slot := &c.slots[at&uint64(len(c.slots)-1)]
+		if *slot == 0 || c.entries[*slot-1].Key == key && c.entries[*slot-1].Next == next {
+			return slot
+		}
+	}
 }
 
 // sorted first deals the grams out by the leading bits of their keys, which are evenly spread hashes.

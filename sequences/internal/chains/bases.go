@@ -73,8 +73,11 @@ func (b *Bases) Predict(sink *Sink, g *Global, last Symbol, weights []float64, w
 	weight /= vec.Sum(weights)
 	start, end := g.Row(last)
 	from, to := sink.wanted(g.Next[start:end])
-	for pair := start + from; pair < start+to; pair++ {
-		sink.Add(g.Next[pair], weight*vec.Dot(weights, b.row(b.Own, pair)))
+	var buffer [32]float64
+	for from, to = start+from, start+to; from < to; from += len(buffer) {
+		chances := buffer[:min(to-from, len(buffer))]
+		vec.MatVec(chances, vec.View(len(chances), len(weights), b.Own[from*len(weights):]), weights)
+		sink.AddRow(g.Next[from:][:len(chances)], chances, weight)
 	}
 	sink.AddBackground(weight * vec.Dot(weights, b.row(b.Rest, int(last))))
 }
@@ -106,34 +109,4 @@ func (b *Bases) Update(weights []float64, g *Global, pair Pair) {
 		return
 	}
 	vec.Axpy(weights, scale, shares)
-}
-
-// Infer sets the weights of a simplicial mixture from all of a user's transitions, as the fit does.
-func (b *Bases) Infer(weights []float64, g *Global, own *Individual) {
-	table, cells := vec.NewMatrix(len(own.pairs), len(weights)), make([]Cell, len(own.pairs))
-	rows := make([]int32, len(cells))
-	for i, pair := range own.pairs {
-		b.likelihoods(table.Row(i), g, pair)
-		rows[i], cells[i] = int32(i), Cell{int32(i), own.counts[i]}
-	}
-	if len(cells) > 0 {
-		infer(b.Method, b.Prior, table, Counted{rows, []CountedUser{{To: int32(len(cells))}}, cells}, func(in *inference, lane int) { column(weights, in.weights, lane) })
-	}
-}
-
-// Profile sets a user's proportions from all their events, and returns the number of transitions.
-func (b *Bases) Profile(proportions []float64, g *Global, events []Symbol) (transitions int) {
-	copy(proportions, b.Prior)
-	var own Individual
-	for pair := range g.transitions(events) {
-		pair = PairOf(g.Context(g.Known(pair.From())), g.Known(pair.To()))
-		if transitions = own.Observe(pair); b.Method == SingleCause {
-			b.Update(proportions, g, pair)
-		}
-	}
-	if b.Method != SingleCause {
-		b.Infer(proportions, g, &own)
-	}
-	Normalise(proportions)
-	return transitions
 }

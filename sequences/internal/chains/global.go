@@ -1,6 +1,7 @@
 package chains
 
 import (
+	"iter"
 	"maps"
 	"slices"
 
@@ -105,6 +106,17 @@ func (g *Global) Known(symbol Symbol) Symbol {
 		return g.New()
 	}
 	return symbol
+}
+
+// knownTransitions yields the transitions of events that the training data may have lacked.
+func (g *Global) knownTransitions(events []Symbol) iter.Seq[Pair] {
+	return func(yield func(Pair) bool) {
+		for pair := range g.transitions(events) {
+			if !yield(PairOf(g.Context(g.Known(pair.From())), g.Known(pair.To()))) {
+				return
+			}
+		}
+	}
 }
 
 // Row returns the range of the transitions from a symbol.

@@ -71,6 +71,28 @@ func (s *Shard) All() iter.Seq2[int, Sequence] {
 	}
 }
 
+// Twins returns, for each user, the first one with the same events. Only short sequences are compared,
+// but on many sites most users have a twin among those.
+func (s *Shard) Twins() []int {
+	type short struct {
+		length uint16
+		events [15]Symbol
+	}
+	twins, firsts := make([]int, s.Len()), map[short]int{}
+	for user, sequence := range s.All() {
+		twins[user] = user
+		if key := (short{}); len(sequence.Events) <= len(key.events) {
+			key.length = uint16(copy(key.events[:], sequence.Events))
+			if first, found := firsts[key]; found {
+				twins[user] = first
+			} else {
+				firsts[key] = user
+			}
+		}
+	}
+	return twins
+}
+
 // MostScored bounds the number of transitions that are to be scored.
 func (s *Shard) MostScored() int {
 	most := len(s.Events)
