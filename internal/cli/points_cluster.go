@@ -83,10 +83,13 @@ func (j *job) clusterPoints(path string, options points.ClusterOptions, keep []s
 	}
 	summary := found.Model.Summary()
 	page := pointspage.Input{Source: filepath.Base(t.rest.Source), Data: t.data, Clustering: found, Notes: notes}
-	if names := slices.Concat(kept, t.rest.Columns); len(names) > 0 {
-		page.RowName, page.NameColumn = names[0].Text, names[0].Name
-	}
 	summary.Notes = slices.Concat([]string{}, notes, summary.Notes)
+	var hints []string
+	if id := t.idColumn(kept, summary.Columns, options.Selection); id != nil {
+		if page.RowName, page.NameColumn = id.Text, id.Name; kept == nil {
+			hints = []string{fmt.Sprintf("--keep %s copies that column to the table", id.Name)}
+		}
+	}
 	outcome := fmt.Sprintf("found %s (%s) in %s and %s", report.Counted(len(summary.Sizes), "cluster"), summary.Shape,
 		report.Counted(summary.Rows, "row"), report.Counted(len(summary.Columns), "column"))
 	return result{
@@ -97,10 +100,26 @@ func (j *job) clusterPoints(path string, options points.ClusterOptions, keep []s
 			Guarantee string           `json:"guarantee"`
 			Profiles  []points.Profile `json:"profiles"`
 		}{len(summary.Sizes), summary, summary.Guarantee(), found.Profiles},
-		notes:  slices.Concat(summary.Notes, []string{outcome, summary.Guarantee()}),
+		notes:  slices.Concat(summary.Notes, hints, []string{outcome, summary.Guarantee()}),
 		model:  found.Model.Save,
 		report: func(w io.Writer) error { return pointspage.New(page).Write(w) },
 	}, nil
+}
+
+// idColumn returns the column that names the rows, if any: one that is kept, one of text, or a first one
+// that the fit left out by itself although it varies.
+func (t pointsTable) idColumn(kept []table.Column, clustered []string, selection points.Selection) *table.Column {
+	if names := slices.Concat(kept, t.rest.Columns); len(names) > 0 {
+		return &names[0]
+	}
+	first := t.data.Names[0]
+	if named(clustered, first) || named(selection.Ignore, first) || selection.Use != nil {
+		return nil
+	}
+	if column := dataColumn(t.data, 0); slices.Min(column.Numbers) < slices.Max(column.Numbers) {
+		return &column
+	}
+	return nil
 }
 
 // describeClusters is for inspect. It leaves out the long lists of evidence.

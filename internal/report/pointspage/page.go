@@ -3,7 +3,6 @@ package pointspage
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 
@@ -28,8 +27,9 @@ type findings struct {
 	summary  points.Summary
 	profiles []points.Profile
 	sources  []int // of the summary's columns in the data
-	// Each column's mean, and its standard deviation over all rows and within clusters.
-	means, overall, within []float64
+	// Each column's mean over all rows, and its knee if it is on a log scale.
+	means, knees []float64
+	drawn        []drawnCluster
 }
 
 // New returns the report.
@@ -59,21 +59,14 @@ func New(input Input) report.Page {
 func newFindings(input Input) findings {
 	f := findings{Input: input, summary: input.Clustering.Model.Summary(), profiles: input.Clustering.Profiles}
 	for j, name := range f.summary.Columns {
-		var mean, between, within float64
+		mean := 0.0
 		for k, p := range f.profiles {
 			mean += f.share(k) * p.Means[j]
 		}
-		for k, p := range f.profiles {
-			between += f.share(k) * (p.Means[j] - mean) * (p.Means[j] - mean)
-			within += f.share(k) * p.Deviations[j] * p.Deviations[j]
-		}
-		overall := math.Sqrt(between + within)
-		if overall == 0 {
-			overall = 1
-		}
-		f.sources, f.means = append(f.sources, slices.Index(input.Data.Names, name)), append(f.means, mean)
-		f.overall, f.within = append(f.overall, overall), append(f.within, math.Sqrt(within))
+		f.sources = append(f.sources, slices.Index(input.Data.Names, name))
+		f.means, f.knees = append(f.means, mean), append(f.knees, f.summary.LogScales[name])
 	}
+	f.drawn = f.drawClusters()
 	return f
 }
 
@@ -135,7 +128,7 @@ func (f findings) listed() []points.Profile { return f.profiles[:min(len(f.profi
 
 func (f findings) sizes() report.BarList {
 	list := report.BarList{Title: "Rows in each cluster"}
-	const mostBars = 20
+	const mostBars = 14
 	rest := f.summary.Rows
 	for k, p := range f.profiles[:min(len(f.profiles), mostBars)] {
 		text := report.Count(p.Rows) + " · " + report.Percent(f.share(k))

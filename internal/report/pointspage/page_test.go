@@ -1,6 +1,7 @@
 package pointspage
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -42,6 +43,25 @@ func TestVerdictsFitTheClusters(t *testing.T) {
 		if err := page.Write(&html); err != nil || !strings.Contains(page.Lead, want) || strings.Contains(html.String(), "NaN") {
 			t.Errorf("the lead is %q, not about %q, or the page is broken: %v", page.Lead, want, err)
 		}
+	}
+}
+
+func TestCountsThatAreMostlyZeroDescribeTheLargeClustersToo(t *testing.T) {
+	data := dataOf(planted.Mixture{Rows: 400, Columns: 2, Clusters: 1, Noise: 1})
+	for row := range data.Rows() {
+		if values := data.Row(row); row < 160 {
+			values[0], values[1] = math.Exp(values[0]), values[1]+30
+		} else {
+			values[0] = 0
+		}
+	}
+	page := pageOf(t, data, points.ClusterOptions{})
+	scatter, traits := page.Sections[0].Charts[0].(report.Chart), page.Sections[1].Charts[0].(report.BarList)
+	if !slices.ContainsFunc(traits.Items, func(item report.Item) bool { return item.Name == "x1" && math.Abs(item.Value+0.2) < 1e-9 }) {
+		t.Errorf("the zeros, whose middle rank is 30%%, are described by %+v", traits.Items)
+	}
+	if scatter.X.Label != "x1, on a log scale" || len(scatter.X.Ticks) < 3 {
+		t.Errorf("the axis is %+v", scatter.X)
 	}
 }
 

@@ -19,14 +19,15 @@ func ranked(count int, score func(index int) float64) []int {
 	return order
 }
 
-// tellingColumns ranks the columns by the share of their variance that lies between clusters.
+// tellingColumns ranks the columns by how much the clusters differ in their standing.
 func (f findings) tellingColumns() []int {
-	return ranked(len(f.sources), func(j int) float64 { return -f.within[j] / f.overall[j] })
-}
-
-// offset is how far a cluster's mean lies from the overall mean, in standard deviations.
-func (f findings) offset(cluster, column int) float64 {
-	return (f.profiles[cluster].Means[column] - f.means[column]) / f.overall[column]
+	spreads := make([]float64, len(f.sources))
+	for k, cluster := range f.drawn {
+		for j, standing := range cluster.standings {
+			spreads[j] += f.share(k) * standing * standing
+		}
+	}
+	return ranked(len(spreads), func(j int) float64 { return spreads[j] })
 }
 
 func (f findings) columnNames(columns []int) string {
@@ -42,24 +43,22 @@ func (f findings) traitsSection() report.Section {
 	width := len(f.sources)
 	section := report.Section{
 		Heading:   "What sets each cluster apart",
-		Text:      "Each bar shows how far a cluster's average lies above or below that of all rows, and the number is the cluster's average.",
-		FinePrint: []string{"Bars are in standard deviations of the column, on one scale for all clusters."},
+		Text:      "Each bar shows how high or low a cluster's rows rank among all rows. The numbers are the cluster's average, and that of all rows.",
+		FinePrint: []string{"A bar is the mean percentile of the cluster's rows, from the 50th in the middle to the lowest or highest at the ends."},
 	}
 	if width > 2 {
 		section.Text = "The clusters differ most in " + f.columnNames(f.tellingColumns()[:min(3, width-1)]) + ". " + section.Text
 	}
-	traits, reach := make([][]int, len(f.listed())), 0.0
-	for k := range traits {
-		traits[k] = ranked(width, func(j int) float64 { return math.Abs(f.offset(k, j)) })[:min(width, mostTraits)]
-		reach = max(reach, math.Abs(f.offset(k, traits[k][0])))
-	}
 	for k, p := range f.listed() {
+		standings := f.drawn[k].standings
+		traits := ranked(width, func(j int) float64 { return math.Abs(standings[j]) })[:min(width, mostTraits)]
 		list := report.BarList{
 			Title: fmt.Sprintf("%s · %s", clusterName(k), report.Counted(p.Rows, "row")),
-			Axis:  report.Axis{Include: []float64{-reach, reach}}, Caption: f.inWords(k, traits[k]),
+			Axis:  report.Axis{Include: []float64{-0.5, 0.5}}, Caption: f.inWords(standings, traits),
 		}
-		for _, j := range traits[k] {
-			list.Items = append(list.Items, report.Item{Name: f.summary.Columns[j], Value: f.offset(k, j), Text: report.Number(p.Means[j]), Color: report.Nth(k)})
+		for _, j := range traits {
+			text := report.Number(p.Means[j]) + " vs " + report.Number(f.means[j])
+			list.Items = append(list.Items, report.Item{Name: f.summary.Columns[j], Value: standings[j], Text: text, Color: report.Nth(k)})
 		}
 		section.Charts = append(section.Charts, list)
 	}
@@ -69,18 +68,18 @@ func (f findings) traitsSection() report.Section {
 	return section
 }
 
-func (f findings) inWords(cluster int, traits []int) string {
-	const notable = 0.5
+func (f findings) inWords(standings []float64, traits []int) string {
+	const notable = 0.15
 	var phrases []string
 	for _, j := range traits[:min(len(traits), 2)] {
-		if offset := f.offset(cluster, j); offset >= notable {
+		if standings[j] >= notable {
 			phrases = append(phrases, "high "+f.summary.Columns[j])
-		} else if offset <= -notable {
+		} else if standings[j] <= -notable {
 			phrases = append(phrases, "low "+f.summary.Columns[j])
 		}
 	}
 	if phrases == nil {
-		return "Near the average in every column."
+		return "Near the middle in every column."
 	}
 	return "Marked by " + report.List(phrases) + "."
 }
