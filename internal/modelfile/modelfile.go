@@ -51,6 +51,9 @@ type Info struct {
 	Version int
 }
 
+// Large is a payload that can say about how much room it needs. A buffer that has to grow takes three times that.
+type Large interface{ MostBytes() int }
+
 // Write stores the exported fields of the payload. They are stored by name, so a field can be added
 // without a new version if its zero value means what older files meant.
 func Write(w io.Writer, kind string, version int, payload any) error {
@@ -142,6 +145,9 @@ func encode(payload any) ([]byte, error) {
 		return nil, err
 	}
 	var body bytes.Buffer // Marshal would copy it once more, and a city's model is large.
+	if large, isLarge := payload.(Large); isLarge {
+		body.Grow(large.MostBytes())
+	}
 	err = mode.MarshalToBuffer(payload, &body)
 	return body.Bytes(), err
 }

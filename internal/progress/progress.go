@@ -14,6 +14,15 @@ func With(ctx context.Context, listener Listener) context.Context {
 	return context.WithValue(ctx, listenerKey{}, listener)
 }
 
+// Within returns a context whose tasks are named as parts of a larger one.
+func Within(ctx context.Context, whole string) context.Context {
+	listener, _ := ctx.Value(listenerKey{}).(Listener)
+	if listener == nil {
+		return ctx
+	}
+	return With(ctx, func(task string, done, total int) { listener(whole+", "+task, done, total) })
+}
+
 // Task is one stage of work. It is not safe for concurrent use: advance it where a pass's results
 // are added.
 type Task struct {

@@ -102,6 +102,13 @@ func Memory(ctx context.Context) int64 {
 // Spilling reports whether the context's run keeps its data on disk.
 func Spilling(ctx context.Context) bool { return storeOf(ctx) != nil && storeOf(ctx).used.Load() }
 
+// Cool frees the memory of the shards that are kept warm, for work that follows the last pass over them.
+func Cool(ctx context.Context) {
+	if store := storeOf(ctx); store != nil {
+		store.cache.forget(store.dir)
+	}
+}
+
 func (s *Store) newFolder() string {
 	s.used.Store(true)
 	return s.prefix + strconv.FormatInt(s.folders.Add(1), 10)
