@@ -88,6 +88,14 @@ func (n *Network) Links() int { return len(n.spec.IDs) }
 // ID returns the user's name for a link.
 func (n *Network) ID(link Link) string { return n.spec.IDs[link] }
 
+// Name returns that of a link's street, or "".
+func (n *Network) Name(link Link) string {
+	if len(n.spec.Names) == 0 {
+		return ""
+	}
+	return n.spec.Names[link]
+}
+
 // Find returns the link with that id.
 func (n *Network) Find(id string) (Link, bool) {
 	link := *n.ids.Get(n.indexIDs).slot(id) - 1

@@ -20,12 +20,13 @@ var linkEnds = [2]endColumns{{"from", "from_lon", "from_lat"}, {"to", "to_lon", 
 
 // Schema returns the columns of a link table. Each row is one direction of a link. It needs link,
 // and length_m unless it has from_lon, from_lat, to_lon and to_lat. Links meet where their from and
-// to agree or, lacking those, their coordinates. speed_kmh is optional.
+// to agree or, lacking those, their coordinates. speed_kmh and name are optional.
 func Schema() table.Schema {
 	fields := []table.Field{
 		{Name: "link", Type: table.Text},
 		{Name: "length_m", Type: table.Number, Optional: true, AllowEmpty: true},
 		{Name: "speed_kmh", Type: table.Number, Optional: true, AllowEmpty: true},
+		{Name: "name", Type: table.Text, Optional: true, AllowEmpty: true},
 	}
 	for _, end := range linkEnds {
 		fields = append(fields,
@@ -87,7 +88,10 @@ func (n *Network) Table() *table.Table {
 			speeds[link] = math.Round(n.Speed(link)*100) / 100
 		}
 	}
-	return table.New(append(columns, table.Numbers("length_m", n.spec.Lengths), table.Numbers("speed_kmh", speeds))...)
+	if columns = append(columns, table.Numbers("length_m", n.spec.Lengths), table.Numbers("speed_kmh", speeds)); len(n.spec.Names) > 0 {
+		columns = append(columns, table.Texts("name", n.spec.Names))
+	}
+	return table.New(columns...)
 }
 
 func pick[T any](values []T, nodes []Node) []T {
@@ -214,6 +218,12 @@ func (s *Spec) takeLinks(links *table.Table) error {
 			s.Lengths[row] = Point{s.Lon[from[row]], s.Lat[from[row]]}.Distance(Point{s.Lon[to[row]], s.Lat[to[row]]})
 		default:
 			return links.ErrorAt(row, "length_m", "the link has neither a length nor coordinates", "give length_m, or from_lon, from_lat, to_lon and to_lat")
+		}
+	}
+	if names := links.Column("name"); names != nil {
+		s.Names = make([]string, links.Len())
+		for row := range s.Names {
+			s.Names[row] = names.Text(row)
 		}
 	}
 	if speeds != nil {

@@ -27,6 +27,8 @@ type Spec struct {
 	Lengths []float64
 	// Speeds are in km/h, with 0 where unknown.
 	Speeds []float32
+	// Names are those of the links' streets, with "" where unknown.
+	Names []string
 
 	// Nodes is the number of nodes, and From and To are the ends of each link.
 	Nodes    int
@@ -83,7 +85,7 @@ func (s *Spec) checkSizes() error {
 		return errors.New("the network has no links")
 	case links > MaxLinks:
 		return fmt.Errorf("the network has %d links, and the limit is %d", links, MaxLinks)
-	case len(s.Lengths) != links || !noneOr(len(s.Speeds), links) || !noneOr(len(s.From), links) ||
+	case len(s.Lengths) != links || !noneOr(len(s.Speeds), links) || !noneOr(len(s.Names), links) || !noneOr(len(s.From), links) ||
 		len(s.To) != len(s.From) || !noneOr(len(s.BendStarts), len(s.From)+1):
 		return errors.New("the network's columns differ in their number of links")
 	case s.Nodes < 0 || s.Nodes > 2*len(s.From)+len(s.Bends) || len(s.From) == 0 && s.Nodes > 0:

@@ -1,6 +1,7 @@
 package osm
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -39,6 +40,9 @@ func (x *extract) build() (*Map, error) {
 		}
 		b.addWay(stretches[0].way, cut(stretches[:count], junctions))
 		stretches = stretches[count:]
+	}
+	if cmp.Or(b.Names...) == "" {
+		b.Names = nil
 	}
 	unusable := b.restrict(x.restrictions)
 	net, err := network.New(b.Spec)
@@ -155,7 +159,7 @@ func (b *builder) addWay(w *way, paths []path) {
 			id = fmt.Sprintf("%s:n%d", id, b.NodeIDs[p.nodes[1]])
 		}
 		b.addLink(id, p)
-		b.wayOf = append(b.wayOf, w.id)
+		b.wayOf, b.Names = append(b.wayOf, w.id), append(b.Names, w.name)
 	}
 }
 

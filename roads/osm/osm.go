@@ -35,7 +35,7 @@ func ReadFile(ctx context.Context, path string) (*Map, error) {
 		format, scan = "OpenStreetMap PBF", scanPBF
 	}
 	var roads extract
-	task := progress.Start(ctx, "Reading the map", 3)
+	task := progress.Start(ctx, "reading the map", 3)
 	pass := func(want wanted, add func(*elements)) error {
 		defer task.Advance(1)
 		return source.With(ctx, path, format, func(r io.Reader) error { return scan(ctx, r, want, add) })
@@ -74,6 +74,7 @@ type node struct {
 
 type way struct {
 	id    int64
+	name  string
 	nodes []int64
 	// speeds are in km/h along the way and against it, and 0 in a direction that is closed.
 	speeds [2]float32
@@ -86,7 +87,8 @@ type member struct {
 
 func (e *elements) addWay(id int64, nodes []int64, tags tags) {
 	if speeds := tags.speeds(); speeds != [2]float32{} {
-		e.ways = append(e.ways, way{id, slices.Compact(slices.Clone(nodes)), speeds})
+		name := cmp.Or(tags.get("name"), tags.get("ref"))
+		e.ways = append(e.ways, way{id, name, slices.Compact(slices.Clone(nodes)), speeds})
 	}
 }
 

@@ -192,3 +192,10 @@ func TestBadFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestLinksHaveTheirWaysNames(t *testing.T) {
+	ways := []sampleWay{{[]int64{1, 2}, "highway=motorway,name=Ring,ref=A1"}, {[]int64{2, 3}, "highway=motorway,ref=A2"}, {[]int64{3, 4}, "highway=motorway"}}
+	if names := (sample{ways: ways}).read(t).Network.Spec().Names; !slices.Equal(names, []string{"Ring", "A2", ""}) {
+		t.Errorf("the names are %q", names)
+	}
+}
