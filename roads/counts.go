@@ -161,16 +161,48 @@ func (c *counts) of(owner int) (cells []uint16, counts []float32) {
 	return c.Cells[from:to], c.Counts[from:to]
 }
 
-// totals returns the samples of each owner.
-func (c *counts) totals() []float64 {
-	totals := make([]float64, len(c.Starts)-1)
-	for owner := range totals {
-		_, counts := c.of(owner)
+// weekTotals adds up counts over the slots.
+type weekTotals struct {
+	// samples holds those of each owner.
+	samples []float64
+	// busy holds the histograms of the owners with busyCells or more, and places says where each starts.
+	busy   []float32
+	places []int32
+}
+
+// busyCells take four times the room of a histogram.
+const busyCells = 170
+
+func (c *counts) totals() weekTotals {
+	t := weekTotals{samples: make([]float64, len(c.Starts)-1), places: make([]int32, len(c.Starts)-1)}
+	for owner := range t.samples {
+		cells, counts := c.of(owner)
 		for _, count := range counts {
-			totals[owner] += float64(count)
+			t.samples[owner] += float64(count)
+		}
+		if len(cells) >= busyCells {
+			t.places[owner], t.busy = int32(len(t.busy)), append(t.busy, make([]float32, bins)...)
+			addCells((*[bins]float32)(t.busy[t.places[owner]:]), cells, counts, 1)
 		}
 	}
-	return totals
+	return t
+}
+
+// addAllDay adds an owner's counts to a histogram that has no slots.
+func (t *weekTotals) addAllDay(histogram *[bins]float64, c *counts, owner int, weight float64) {
+	if cells, counts := c.of(owner); len(cells) < busyCells {
+		addCells(histogram, cells, counts, weight)
+		return
+	}
+	for bin, count := range (*[bins]float32)(t.busy[t.places[owner]:]) {
+		histogram[bin] += weight * float64(count)
+	}
+}
+
+func addCells[T float32 | float64](histogram *[bins]T, cells []uint16, counts []float32, weight T) {
+	for i, cell := range cells {
+		histogram[cell%bins] += weight * T(counts[i])
+	}
 }
 
 func (c *counts) valid(links int) bool {
@@ -200,13 +232,5 @@ func (p *profile) add(c *counts, owner int, weight float64) {
 		p.bySlot[cell/bins][cell%bins] += amount
 		p.allDay[cell%bins] += amount
 		p.used |= 1 << (cell / bins)
-	}
-}
-
-// addAllDay adds an owner's counts to a histogram that has no slots.
-func (c *counts) addAllDay(histogram *[bins]float64, owner int, weight float64) {
-	cells, counts := c.of(owner)
-	for i, cell := range cells {
-		histogram[cell%bins] += weight * float64(counts[i])
 	}
 }

@@ -4,10 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"sort"
 
 	"github.com/habitcast/habitcast/internal/vec"
-	"github.com/habitcast/habitcast/roads/internal/lazy"
 )
 
 // Distribution is that of the seconds on one link at one time: a mixture of log-normal or gamma
@@ -66,11 +64,27 @@ func (d Distribution) sum(term func(*base, float64) float64, x float64) (total f
 
 // Quantile returns the seconds that suffice with a chance between 0 and 1.
 func (d Distribution) Quantile(chance float64) float64 {
+	var seconds [1]float64
+	d.quantiles(seconds[:], chance)
+	return seconds[0]
+}
+
+// quantiles writes that of each chance. Rising chances take the least work.
+func (d Distribution) quantiles(seconds []float64, chances ...float64) {
+	var search gridSearch
 	if d.shared != nil {
-		if x, _, ok := d.shared.grid().invert(d.weights, chance); ok {
-			return d.free * math.Exp(x)
+		search = d.shared.grid().search(d.weights)
+	}
+	for i, chance := range chances {
+		if knot, share, inside := search.invert(chance); inside {
+			seconds[i] = d.free * math.Exp(lerp(search.knots[knot], search.knots[knot+1], share))
+		} else {
+			seconds[i] = d.bisect(chance)
 		}
 	}
+}
+
+func (d Distribution) bisect(chance float64) float64 {
 	low, high := -40.0, 40.0
 	for high-low > 1e-6 {
 		if middle := (low + high) / 2; d.sum((*base).cdf, middle) < chance {
@@ -93,8 +107,10 @@ func (d Distribution) Mean() float64 {
 // TailMean returns the mean of the seconds beyond the quantile of a chance.
 func (d Distribution) TailMean(chance float64) float64 {
 	if d.shared != nil {
-		if _, meanAbove, ok := d.shared.grid().invert(d.weights, chance); ok {
-			return d.free * meanAbove / (1 - chance)
+		search := d.shared.grid().search(d.weights)
+		if knot, share, inside := search.invert(chance); inside {
+			above := lerp(vec.Dot(d.weights, search.meansAbove.Row(knot)), vec.Dot(d.weights, search.meansAbove.Row(knot+1)), share)
+			return d.free * above / (1 - chance)
 		}
 	}
 	return d.free * d.sum((*base).meanAbove, math.Log(d.Quantile(chance)/d.free)) / (1 - chance)
@@ -115,65 +131,6 @@ func (d Distribution) detached() Distribution {
 		d.bases = slices.Clone(d.bases)
 	}
 	return d
-}
-
-// sharedBases turns the means and quantiles of mixtures over fixed bases into dot products.
-type sharedBases struct {
-	bases     []base
-	means     []float64
-	centres   []float64
-	tabulated lazy.Value[*cdfGrid]
-}
-
-// newSharedBases takes the ascending log paces around which the bases are dense.
-func newSharedBases(bases []base, centres []float64) *sharedBases {
-	shared := &sharedBases{bases: bases, centres: centres}
-	for _, b := range bases {
-		shared.means = append(shared.means, b.Mean)
-	}
-	return shared
-}
-
-func (s *sharedBases) grid() *cdfGrid {
-	return s.tabulated.Get(func() *cdfGrid { return newCDFGrid(s.bases, s.centres) })
-}
-
-// cdfGrid holds every base's CDF and meanAbove at knots so close that lines between them err by 1e-4 at most.
-type cdfGrid struct {
-	knots              []float64
-	values, meansAbove vec.Matrix
-}
-
-func newCDFGrid(bases []base, centres []float64) *cdfGrid {
-	const knotsPerGap, outerGaps, outerGap = 24, 8, 0.5
-	for range outerGaps {
-		centres = slices.Concat([]float64{centres[0] - outerGap}, centres, []float64{centres[len(centres)-1] + outerGap})
-	}
-	var g cdfGrid
-	for i, centre := range centres[1:] {
-		for step := range knotsPerGap {
-			g.knots = append(g.knots, lerp(centres[i], centre, float64(step)/knotsPerGap))
-		}
-	}
-	g.values, g.meansAbove = vec.NewMatrix(len(g.knots), len(bases)), vec.NewMatrix(len(g.knots), len(bases))
-	for k, knot := range g.knots {
-		for i := range bases {
-			g.values.Row(k)[i], g.meansAbove.Row(k)[i] = bases[i].cdf(knot), bases[i].meanAbove(knot)
-		}
-	}
-	return &g
-}
-
-// invert returns the log pace at which the CDF reaches a chance, and the part of the mean above that.
-func (g *cdfGrid) invert(weights []float64, chance float64) (x, meanAbove float64, inside bool) {
-	cdf := func(knot int) float64 { return vec.Dot(weights, g.values.Row(knot)) }
-	above := sort.Search(len(g.knots), func(knot int) bool { return cdf(knot) >= chance })
-	if above == 0 || above == len(g.knots) {
-		return 0, 0, false
-	}
-	low := cdf(above - 1)
-	share := (chance - low) / (cdf(above) - low)
-	return lerp(g.knots[above-1], g.knots[above], share), lerp(vec.Dot(weights, g.meansAbove.Row(above-1)), vec.Dot(weights, g.meansAbove.Row(above)), share), true
 }
 
 func lerp(from, to, share float64) float64 { return from + (to-from)*share }

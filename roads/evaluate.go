@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -68,7 +69,8 @@ type MethodScore struct {
 
 // Evaluate fits methods on the training samples, with settings chosen among those alone, and scores
 // them on the test samples. Each method but the pooled one is fitted once for each type. The pooled
-// method is always scored, and with no names given, all are.
+// method is always scored, and with no names given, all are. As the others are slow, the
+// methods are then compared on evenly spaced trips with at most 400,000 training samples.
 func Evaluate(ctx context.Context, training, test *Samples, methods ...string) (*Evaluation, error) {
 	if err := CheckMethods(methods); err != nil {
 		return nil, err
@@ -90,21 +92,27 @@ func Evaluate(ctx context.Context, training, test *Samples, methods ...string) (
 	}
 	e.Arrivals = model.scoreArrivals(trips)
 	c := contest{model: model, training: training, test: test, samples: slices.Concat(trips...), fits: map[Options]*dissertation{}}
+	if every := (training.rows + contestSamples - 1) / contestSamples; len(methods) == 0 && every > 1 {
+		if err := c.thin(ctx, every); err != nil {
+			return nil, err
+		}
+		e.Notes = append(e.Notes, fmt.Sprintf("the methods were fitted on 1 in %d training trips, to save time; name methods with --methods to fit them on all", every))
+	}
 	names := slices.DeleteFunc(Methods(), func(name string) bool {
 		return name != string(Pooled) && len(methods) > 0 && !slices.Contains(methods, name)
 	})
-	task := progress.Start(ctx, "comparing methods", len(names))
-	for _, name := range names {
+	for i, name := range names {
 		if name == NearestNeighbours && !model.net.HasCoordinates() {
 			e.Notes = append(e.Notes, "nearest neighbours are left out, as the network has no coordinates")
 			continue
 		}
-		score, err := c.scoreMethod(progress.With(ctx, nil), name)
+		ctx := progress.Within(ctx, fmt.Sprintf("%s (%d of %d)", name, i+1, len(names)))
+		progress.Start(ctx, "scoring", 0)
+		score, err := c.scoreMethod(ctx, name)
 		if err != nil {
 			return nil, err
 		}
 		e.Methods = append(e.Methods, score)
-		task.Advance(1)
 	}
 	return e, nil
 }
@@ -117,6 +125,19 @@ type contest struct {
 	seen           *survey
 	graph          *linkGraph
 	fits           map[Options]*dissertation
+}
+
+// contestSamples is how many the methods are compared on by default.
+const contestSamples = 400_000
+
+// thin keeps one in so many training trips, and about contestSamples of the test samples at most.
+func (c *contest) thin(ctx context.Context, every int) error {
+	c.training, c.test = c.training.part(foldPass{Fold: fold{0, every}}), c.test.part(foldPass{Fold: fold{0, 1 + c.test.rows/contestSamples}})
+	trips, err := c.test.allTrips(ctx)
+	if c.samples = slices.Concat(trips...); err == nil {
+		c.model, err = Fit(ctx, c.training, Options{})
+	}
+	return err
 }
 
 func (c *contest) scoreMethod(ctx context.Context, name string) (result MethodScore, err error) {

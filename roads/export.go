@@ -114,9 +114,8 @@ func (m *Model) exportKeys(links []network.Link, times []weekTime) *table.Table 
 func appendReliability(values []float64, d Distribution, chances []float64, speedLimit float64) []float64 {
 	mean := d.Mean()
 	values = append(values, d.free, mean)
-	for _, chance := range chances {
-		values = append(values, d.Quantile(chance))
-	}
+	values = append(values, chances...)
+	d.quantiles(values[2:], chances...)
 	p50, p80, p95 := values[3], values[4], values[5]
 	return append(values, speedLimit*d.free/p50, p95/d.free, (p95-mean)/mean, p80/p50)
 }

@@ -29,6 +29,25 @@ type saved struct {
 	Landmarks    *landmarks
 }
 
+// MostBytes adds up the parts that grow with the network and the samples, and allows for the rest.
+func (s saved) MostBytes() int {
+	const rest, perLink, perNode, perBend, perTurn = 1 << 18, 50, 28, 5, 11
+	net := &s.Network
+	size := rest + perLink*len(net.IDs) + perNode*net.Nodes + perBend*len(net.Bends) + perTurn*len(net.Seen) + 3*len(s.Timetable.Means)
+	for _, texts := range [][]string{net.IDs, net.Names} {
+		for _, text := range texts {
+			size += len(text)
+		}
+	}
+	if s.Pooled != nil {
+		size += 6 * len(s.Pooled.Counts.Cells)
+	}
+	if marks := s.Landmarks; marks != nil {
+		size += 4 * (len(marks.Starts) + len(marks.Ends) + len(marks.Vertices) + len(marks.Seconds) + len(marks.Daytime))
+	}
+	return size
+}
+
 // Save writes the model, with its network.
 func (m *Model) Save(w io.Writer) error { return modelfile.Write(w, Kind, fileVersion, m.saved) }
 

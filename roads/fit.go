@@ -32,6 +32,7 @@ func Fit(ctx context.Context, samples *Samples, options Options) (*Model, error)
 	if err != nil {
 		return nil, err
 	}
+	shard.Cool(ctx)
 	informed := make([]bool, m.net.Links())
 	for link, count := range seen.perLink {
 		informed[link] = count > 0

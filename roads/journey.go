@@ -36,7 +36,6 @@ func (j *journey) snap() error {
 		}
 		j.waypoints = append(j.waypoints, waypoint{places: net.AppendNear(nil, stop.Point, nearest.Distance+tieMetres), dwell: stop.Dwell.Seconds()})
 	}
-	j.model.saved.Landmarks.aim(j.waypoints)
 	return nil
 }
 

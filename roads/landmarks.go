@@ -15,6 +15,8 @@ const (
 	landmarkCount = 8
 	// unreachable stands for the seconds between junctions that no road joins.
 	unreachable = 1e12
+	// mostDaytimeJunctions keeps the second table to 32 MB, as memory is what limits larger fits.
+	mostDaytimeJunctions = 500_000
 )
 
 // landmarks bound the seconds between junctions from below, by the triangle inequality (Goldberg and
@@ -27,20 +29,44 @@ type landmarks struct {
 	Vertices packed[int32]
 	// Seconds holds a bearings for each junction.
 	Seconds packed[float32]
+	// Daytime is Seconds for the quickest hour of a working day, so its bounds are tighter then. It may be empty.
+	Daytime packed[float32]
+}
+
+// Daytime holds from the middle of its first slot to that of its last.
+const firstDaySlot, lastDaySlot = 7, 19
+
+// bounds is one of the tables of landmarks.
+type bounds struct {
+	*landmarks
+	table []float32
+	// until is the time at which the bounds cease to hold.
+	until weekTime
+}
+
+func (l *landmarks) always() bounds { return bounds{l, l.Seconds, weekTime(math.Inf(1))} }
+
+// tightest returns the best bounds for a departure.
+func (l *landmarks) tightest(depart weekTime) bounds {
+	before, _, share := depart.between()
+	if len(l.Daytime) == 0 || before < firstDaySlot || before >= lastDaySlot {
+		return l.always()
+	}
+	return bounds{l, l.Daytime, depart + weekTime((float64(lastDaySlot-before)-share)*secondsPerHour)}
 }
 
 // bearings holds the seconds to each landmark, and then the negated seconds from each. Driving for
 // some seconds lowers no entry by more than those.
 type bearings [2 * landmarkCount]float32
 
-func (l *landmarks) at(junction int32) *bearings {
-	return (*bearings)(l.Seconds[int(junction)*len(bearings{}):])
+func (b *bounds) at(junction int32) *bearings {
+	return (*bearings)(b.table[int(junction)*len(bearings{}):])
 }
 
 func (l *landmarks) valid(net *network.Network) bool {
 	junctions := len(l.Seconds) / len(bearings{})
 	return len(l.Starts) == net.Roads() && len(l.Ends) == net.Roads() && allBelow(l.Starts, junctions) && allBelow(l.Ends, junctions) &&
-		len(l.Vertices) == net.States() && allBelow(l.Vertices, junctions+net.States())
+		len(l.Vertices) == net.States() && allBelow(l.Vertices, junctions+net.States()) && (len(l.Daytime) == 0 || len(l.Daytime) == len(l.Seconds))
 }
 
 // boundTo returns a lower bound on the seconds to a goal.
@@ -100,30 +126,44 @@ func (g junctionGraph) secondsFrom(source int32) []float64 {
 }
 
 // findLandmarks returns nil for a network without coordinates, on which no route can be asked for.
-func (m *Model) findLandmarks(ctx context.Context) (*landmarks, error) {
+func (m *Model) findLandmarks(ctx context.Context) (_ *landmarks, err error) {
 	if !m.net.HasCoordinates() {
 		return nil, nil
 	}
 	progress.Start(ctx, "placing landmarks", 0)
 	l, nodes := numberJunctions(m.net)
-	seconds, least := make([]float32, m.net.Roads()), m.saved.Timetable.leastPaces()
+	forward, backward := m.junctionGraphs(l, len(nodes), 0, slots-1)
+	l.findVertices(m.net, forward)
+	busiest, _ := m.net.OnRoad(network.Link(slices.Index(m.saved.Samples, slices.Max(m.saved.Samples))))
+	chosen := outposts(m.net, nodes, forward.secondsFrom(l.Ends[busiest]), backward.secondsFrom(l.Starts[busiest]))
+	if l.Seconds, err = measureBearings(ctx, forward, backward, chosen); err != nil || len(nodes) > mostDaytimeJunctions {
+		return l, err
+	}
+	forward, backward = m.junctionGraphs(l, len(nodes), firstDaySlot, lastDaySlot)
+	l.Daytime, err = measureBearings(ctx, forward, backward, chosen)
+	return l, err
+}
+
+// junctionGraphs take every link at its quickest among some slots.
+func (m *Model) junctionGraphs(l *landmarks, junctions, firstSlot, lastSlot int) (forward, backward junctionGraph) {
+	seconds, least := make([]float32, m.net.Roads()), m.saved.Timetable.leastPaces(firstSlot, lastSlot)
 	for link := range network.Link(m.net.Links()) {
 		road, _ := m.net.OnRoad(link)
 		// The margin covers rounding, and the error of risk measures that are taken by quadrature.
 		seconds[road] += float32(0.999 * m.net.FreeFlowSeconds(link) * lengthen(least[m.saved.Timetable.Rows[link]]))
 	}
-	forward, backward := newJunctionGraph(len(nodes), l.Starts, l.Ends, seconds), newJunctionGraph(len(nodes), l.Ends, l.Starts, seconds)
-	l.findVertices(m.net, forward)
-	busiest, _ := m.net.OnRoad(network.Link(slices.Index(m.saved.Samples, slices.Max(m.saved.Samples))))
-	chosen := outposts(m.net, nodes, forward.secondsFrom(l.Ends[busiest]), backward.secondsFrom(l.Starts[busiest]))
-	l.Seconds = make([]float32, len(nodes)*len(bearings{}))
-	return l, shard.Each(ctx, shard.Ranges(len(bearings{}), 1), func(entry shard.Range) error {
+	return newJunctionGraph(junctions, l.Starts, l.Ends, seconds), newJunctionGraph(junctions, l.Ends, l.Starts, seconds)
+}
+
+func measureBearings(ctx context.Context, forward, backward junctionGraph, chosen [landmarkCount]int32) ([]float32, error) {
+	measured := bounds{table: make([]float32, (len(forward.starts)-1)*len(bearings{}))}
+	return measured.table, shard.Each(ctx, shard.Ranges(len(bearings{}), 1), func(entry shard.Range) error {
 		graph, sign := backward, 1.0
 		if entry.From >= landmarkCount {
 			graph, sign = forward, -1
 		}
 		for junction, seconds := range graph.secondsFrom(chosen[entry.From%landmarkCount]) {
-			l.at(int32(junction))[entry.From] = float32(sign * seconds)
+			measured.at(int32(junction))[entry.From] = float32(sign * seconds)
 		}
 		return nil
 	})

@@ -130,7 +130,7 @@ func TestGradientsAgreeWithDifferences(t *testing.T) {
 	fill(pinball.weights[:])
 	for size, loss := range map[int]func(gradient, at []float64) float64{
 		experts * cues:  func(gradient, at []float64) float64 { return gateLoss(gradient, at, []lesson{l}) },
-		parameters:      trip.addLoss,
+		parameters:      func(gradient, at []float64) float64 { return trip.addLoss(gradient, new(tripWeightsOf(at))) },
 		shapeParameters: func(gradient, at []float64) float64 { return pinball.add(gradient, at, &standard) },
 	} {
 		at, gradient := fill(make([]float64, size)), make([]float64, size)

@@ -51,13 +51,13 @@ type pooled struct {
 
 	net        *network.Network
 	shared     *sharedBases
-	samples    []float64 // of each owner
+	weekTotals `cbor:"-"`
 	projection lazy.Value[*projection]
 }
 
 func (p *pooled) attach(net *network.Network) {
 	const narrowest, widest = 0.01, 0.7
-	p.net, p.samples = net, p.Counts.totals()
+	p.net, p.weekTotals = net, p.Counts.totals()
 	centres := make([]float64, bins)
 	bases := make([]base, 0, components)
 	for _, width := range baseWidths {
@@ -117,7 +117,7 @@ func (r *pooledReader) load(link network.Link) {
 		r.further = appendAdjacent(r.further[:0], r.net, t.link)
 		for _, next := range r.further {
 			if next.link != link && r.samples[next.link] > 0 {
-				r.Counts.addAllDay(&r.far, int(next.link), r.worth(tie{next.link, t.weight * next.weight}))
+				r.addAllDay(&r.far, &r.Counts, int(next.link), r.worth(tie{next.link, t.weight * next.weight}))
 			}
 		}
 	}

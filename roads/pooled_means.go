@@ -20,43 +20,49 @@ const (
 
 // projection holds the matrices that turn histograms into their sums.
 type projection struct {
-	// plain has a row for each kind of sum, and tilted one for each kind and slot.
-	plain, tilted   vec.Matrix
+	// plain has a row for each kind of sum. tilted has a row for each bin, and a column for each kind and slot.
+	plain, tilted vec.Matrix
+	// The kernels have a row for each slot that gives, and a column for each that takes.
 	hour, partOfDay vec.Matrix
+	// classes has a row of sums for each class of links.
+	classes vec.Matrix
 }
 
 func (p *pooled) newProjection() *projection {
-	j := &projection{vec.NewMatrix(sumKinds, bins), vec.NewMatrix(sumKinds*slots, bins), vec.NewMatrix(slots, slots), vec.NewMatrix(slots, slots)}
+	j := &projection{
+		vec.NewMatrix(sumKinds, bins), vec.NewMatrix(bins, sumKinds*slots),
+		vec.NewMatrix(slots, slots), vec.NewMatrix(slots, slots), vec.NewMatrix(linkClasses, sumKinds*slots),
+	}
 	vec.Shift(j.plain.Row(totalSum), j.plain.Row(totalSum), 1)
 	copy(j.plain.Row(meanLogSum), p.shared.centres)
 	copy(j.plain.Data[meanSums*j.plain.Stride:], p.shared.means[:widths*bins])
 	for slot := range slots {
-		copy(j.hour.Row(slot), hourKernel()[slot][:])
-		copy(j.partOfDay.Row(slot), partOfDayKernel()[slot][:])
-		for kind := range sumKinds {
-			vec.Mul(j.tilted.Row(kind*slots+slot), j.plain.Row(kind), p.Tilts[slot*bins:][:bins])
+		for other := range slots {
+			j.hour.Row(other)[slot], j.partOfDay.Row(other)[slot] = hourKernel()[slot][other], partOfDayKernel()[slot][other]
 		}
+		for kind := range sumKinds {
+			for bin, value := range j.plain.Row(kind) {
+				j.tilted.Row(bin)[kind*slots+slot] = value * p.Tilts[slot*bins+bin]
+			}
+		}
+	}
+	for class := range linkClasses {
+		vec.AddMatTVec(j.classes.Row(class), j.tilted, p.Classes[class*bins:][:bins])
 	}
 	return j
 }
 
 // weekWork is the working memory of means.
 type weekWork struct {
-	allDay [4 * bins]float64
 	ofSlot [sumKinds]float64
-	// hourly holds the sums of the link's own slots, and then of its neighbours'.
-	hourly [2 * sumKinds * slots]float64
-	// sums holds those of the sources in the order of sourceOrder.
-	sums   [sources * sumKinds * slots]float64
+	hourly [sumKinds][slots]float64
+	sums   [sources][sumKinds * slots]float64
 	logs   [ownClass * slots]float64
 	scores [experts * slots]float64
 }
 
-// sourceOrder puts side by side the sources that one product gives.
-var sourceOrder = [sources]int{ownHour: 0, nearHour: 1, ownPartOfDay: 2, ownAllDay: 3, nearAllDay: 4, farAllDay: 5, ownClass: 6}
-
 func (w *weekWork) sumsOf(source, kind int) *[slots]float64 {
-	return (*[slots]float64)(w.sums[(sourceOrder[source]*sumKinds+kind)*slots:])
+	return (*[slots]float64)(w.sums[source][kind*slots:])
 }
 
 func (r *pooledReader) means(means *[slots]paceMeans) {
@@ -88,23 +94,38 @@ func (r *pooledReader) means(means *[slots]paceMeans) {
 
 func (r *pooledReader) sumSources() {
 	w, j := &r.week, r.projection.Get(r.newProjection)
+	clear(w.sums[:ownClass])
+	if r.own.used != 0 {
+		w.sumSlots(j, &r.own)
+		w.smooth(ownHour, j.hour)
+		w.smooth(ownPartOfDay, j.partOfDay)
+		vec.AddMatTVec(w.sums[ownAllDay][:], j.tilted, r.own.allDay[:])
+	}
+	if r.near.used != 0 {
+		w.sumSlots(j, &r.near)
+		w.smooth(nearHour, j.hour)
+		vec.AddMatTVec(w.sums[nearAllDay][:], j.tilted, r.near.allDay[:])
+	}
+	vec.AddMatTVec(w.sums[farAllDay][:], j.tilted, r.far[:])
+	copy(w.sums[ownClass][:], j.classes.Row(r.class(r.link)))
+}
+
+// sumSlots sets hourly to the sums of each slot of a profile.
+func (w *weekWork) sumSlots(j *projection, p *profile) {
 	clear(w.hourly[:])
-	for i, p := range [2]*profile{&r.own, &r.near} {
-		for used := p.used; used != 0; used &= used - 1 {
-			slot := bits.TrailingZeros64(used)
-			vec.MatVec(w.ofSlot[:], j.plain, p.bySlot[slot][:])
-			for kind, sum := range w.ofSlot {
-				w.hourly[(i*sumKinds+kind)*slots+slot] = sum
-			}
+	for used := p.used; used != 0; used &= used - 1 {
+		slot := bits.TrailingZeros64(used)
+		vec.MatVec(w.ofSlot[:], j.plain, p.bySlot[slot][:])
+		for kind, sum := range w.ofSlot {
+			w.hourly[kind][slot] = sum
 		}
 	}
-	const size = sumKinds * slots
-	vec.MatMulT(vec.View(2*sumKinds, slots, w.sums[:2*size]), vec.View(2*sumKinds, slots, w.hourly[:]), j.hour)
-	vec.MatMulT(vec.View(sumKinds, slots, w.sums[2*size:3*size]), vec.View(sumKinds, slots, w.hourly[:size]), j.partOfDay)
-	for i, histogram := range [4][]float64{r.own.allDay[:], r.near.allDay[:], r.far[:], r.Classes[r.class(r.link)*bins:]} {
-		copy(w.allDay[i*bins:], histogram[:bins])
+}
+
+func (w *weekWork) smooth(source int, kernel vec.Matrix) {
+	for kind := range sumKinds {
+		vec.AddMatTVec(w.sumsOf(source, kind)[:], kernel, w.hourly[kind][:])
 	}
-	vec.MatMulT(vec.View(4, size, w.sums[3*size:]), vec.View(4, bins, w.allDay[:]), j.tilted)
 }
 
 // scoreExperts sets the exponential of each expert's score at each slot.

@@ -97,27 +97,29 @@ func (r Risk) premium(d Distribution) float64 {
 		return max(d.TailMean(r.Level)-d.Mean(), 0)
 	}
 	aversion, cells := r.Level/60, entropicCells()
-	highest, mean, below := d.Quantile(cells[len(cells)-1].chance), 0.0, 0.0
-	for _, cell := range cells {
-		seconds := d.Quantile(cell.chance)
-		mean, below = mean+cell.mass*seconds, below+cell.mass*math.Expm1(aversion*(seconds-highest))
+	var quantiles [len(cells.chances)]float64
+	d.quantiles(quantiles[:], cells.chances[:]...)
+	highest, mean, below := quantiles[len(quantiles)-1], 0.0, 0.0
+	for i, seconds := range quantiles {
+		mean, below = mean+cells.masses[i]*seconds, below+cells.masses[i]*math.Expm1(aversion*(seconds-highest))
 	}
 	return max(highest+math.Log1p(below)/aversion-mean, 0)
 }
 
-type quantileCell struct{ chance, mass float64 }
+type quantileCells struct{ chances, masses [13]float64 }
 
 // entropicCells are quantiles at even normal scores from 0.001 to 0.999, with the mass nearest each.
-var entropicCells = sync.OnceValue(func() []quantileCell {
-	cells, edge := make([]quantileCell, 13), normalQuantile(0.999)
-	step, below := 2*edge/float64(len(cells)-1), 0.0
-	for i := range cells {
+var entropicCells = sync.OnceValue(func() *quantileCells {
+	cells, edge := &quantileCells{}, normalQuantile(0.999)
+	last := len(cells.chances) - 1
+	step, below := 2*edge/float64(last), 0.0
+	for i := range cells.chances {
 		score := step*float64(i) - edge
 		above := normalCDF(score + step/2)
-		if i == len(cells)-1 {
+		if i == last {
 			above = 1
 		}
-		cells[i], below = quantileCell{normalCDF(score), above - below}, above
+		cells.chances[i], cells.masses[i], below = normalCDF(score), above-below, above
 	}
 	return cells
 })

@@ -1,6 +1,7 @@
 package roads
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"math"
@@ -142,6 +143,31 @@ func TestCautionLeavesTheRoadThatJams(t *testing.T) {
 			t.Errorf("%v drives %v m of expressway, and the mean %v", risk, safe, fast)
 		}
 	}
+}
+
+// A route that leaves by day may end at night, when the day's bounds are too high.
+func TestDaytimeBoundsChangeNoExactRoute(t *testing.T) {
+	m, older := townModel(), must(Load(bytes.NewReader(bytesOf(townModel()))))
+	older.saved.Landmarks.Daytime = nil
+	for node := range network.Node(town().Spec().Nodes) {
+		query := acrossTown()
+		query.Depart, query.Via = wednesday(7+float64(node%14)), []Stop{{town().Position(node), time.Duration(node%3) * 4 * time.Hour}}
+		near(t, "the mean", must(m.Route(background, query)).Routes[0].Value, must(older.Route(background, query)).Routes[0].Value, 1e-3)
+	}
+}
+
+func TestTheRoadThatJamsIsTheLeastReliable(t *testing.T) {
+	m := townModel()
+	ranked := must(m.UnreliableStreets(background, wednesday(12), 0))
+	worst, best := ranked[0], ranked[len(ranked)-1]
+	if !city.Unreliable(town(), town().RoadLinks(worst.Road)[0]) || city.Unreliable(town(), town().RoadLinks(best.Road)[0]) {
+		t.Errorf("the ranking runs from %+v to %+v", worst, best)
+	}
+	p95 := 0.0
+	for _, link := range town().RoadLinks(worst.Road) {
+		p95 += m.Link(link, wednesday(12)).Quantile(0.95)
+	}
+	near(t, "p95", worst.P95, p95, 1e-9)
 }
 
 func TestTheLatestDepartureIsTheLast(t *testing.T) {

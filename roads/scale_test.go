@@ -3,6 +3,7 @@ package roads
 import (
 	"bytes"
 	"context"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -12,6 +13,9 @@ import (
 )
 
 func TestTheModelIsTheSameFromDiskAndOnWorkers(t *testing.T) {
+	if os.Getenv("HABITCAST_SLOW_TESTS") == "" {
+		t.Skip("slow: set HABITCAST_SLOW_TESTS=1")
+	}
 	net, path := must(city.Streets(3, 1)), filepath.Join(t.TempDir(), "samples.csv")
 	// The first case fills several shards. The second is a shard for each hour.
 	for options, trips := range map[Options]int{{}: 4500, {Method: Dissertation, Basis: LogNormal}: 400} {

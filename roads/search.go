@@ -40,14 +40,28 @@ type search struct {
 	portions []network.Portion
 
 	pricer pricer
+	bounds bounds
 	// ends holds the waypoint at which each leg ends.
 	ends []waypoint
 }
 
 // run returns the cheapest drives, or nil if there is no route.
 func (s *search) run(ctx context.Context, waypoints []waypoint, depart weekTime, p pricing) ([]label, error) {
+	marks := s.model.saved.Landmarks
+	s.pricer, s.bounds = s.model.pricer(p), marks.tightest(depart)
+	drives, err := s.runOnce(ctx, waypoints, depart)
+	// A route that ends while the bounds hold beats all those that end later.
+	if drives == nil || drives[len(drives)-1].clock <= s.bounds.until {
+		return drives, err
+	}
+	s.bounds = marks.always()
+	return s.runOnce(ctx, waypoints, depart)
+}
+
+func (s *search) runOnce(ctx context.Context, waypoints []waypoint, depart weekTime) ([]label, error) {
 	net := s.model.net
-	s.pricer, s.ends = s.model.pricer(p), waypoints[1:]
+	s.bounds.aim(waypoints)
+	s.ends = waypoints[1:]
 	for len(s.best) < len(s.ends) {
 		s.best = append(s.best, make([]int32, s.model.vertices))
 	}
@@ -76,14 +90,14 @@ func (s *search) run(ctx context.Context, waypoints []waypoint, depart weekTime,
 
 func (s *search) reset() {
 	for _, l := range s.labels {
-		s.best[l.leg][s.model.saved.Landmarks.Vertices[l.state]] = 0
+		s.best[l.leg][s.bounds.Vertices[l.state]] = 0
 	}
 	s.labels, s.waiting = s.labels[:0], s.waiting[:0]
 }
 
 // drive takes a label that has only begun, and follows its road to the leg's waypoint and to its end.
 func (s *search) drive(start *label) {
-	net, marks, end := s.model.net, s.model.saved.Landmarks, &s.ends[start.leg]
+	net, marks, end := s.model.net, &s.bounds, &s.ends[start.leg]
 	road := net.Road(start.state)
 	for i := range end.places {
 		if place := &end.places[i]; place.Road == road && place.Offset >= start.from {
@@ -150,28 +164,28 @@ func (s *search) drivesTo(index int32) (drives []label) {
 }
 
 // aim sets the waypoints' bounds.
-func (l *landmarks) aim(waypoints []waypoint) {
+func (b *bounds) aim(waypoints []waypoint) {
 	for i := len(waypoints) - 1; i > 0; i-- {
 		w := &waypoints[i]
-		w.goal = *l.at(l.Starts[w.places[0].Road])
+		w.goal = *b.at(b.Starts[w.places[0].Road])
 		for _, place := range w.places[1:] {
-			for entry, seconds := range l.at(l.Starts[place.Road]) {
+			for entry, seconds := range b.at(b.Starts[place.Road]) {
 				w.goal[entry] = max(w.goal[entry], seconds)
 			}
 		}
 		if i+1 < len(waypoints) {
-			w.rest = l.between(w, &waypoints[i+1]) + waypoints[i+1].rest
+			w.rest = b.between(w, &waypoints[i+1]) + waypoints[i+1].rest
 		}
 	}
 }
 
-func (l *landmarks) between(from, to *waypoint) float64 {
+func (b *bounds) between(from, to *waypoint) float64 {
 	least := math.Inf(1)
 	for _, place := range from.places {
 		if slices.ContainsFunc(to.places, func(other network.Place) bool { return other.Road == place.Road }) {
 			return 0
 		}
-		least = min(least, l.at(l.Ends[place.Road]).boundTo(&to.goal))
+		least = min(least, b.at(b.Ends[place.Road]).boundTo(&to.goal))
 	}
 	return least
 }

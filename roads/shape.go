@@ -58,9 +58,11 @@ var bendWeights = sync.OnceValue(func() vec.Matrix {
 
 func (s shape) quantiles(given *[features]float64, scores *[knots]float64, gaps *[knots - 1]float64) {
 	copy(gaps[:], s[gapsAt:])
-	for bend := range bends {
-		vec.Axpy(gaps[:], vec.Dot(s[bendsAt+bend*features:][:features], given[:]), bendWeights().Row(bend))
+	var bent [bends]float64
+	for i, slope := range s[bendsAt:shapeParameters] {
+		bent[i/features] += slope * given[i%features]
 	}
+	vec.AddMatTVec(gaps[:], bendWeights(), bent[:])
 	vec.Exp(gaps[:], gaps[:])
 	scores[middleKnot] = s[0] + vec.Dot(s[1:gapsAt], given[:])
 	for away := 1; away <= middleKnot; away++ {
@@ -101,6 +103,7 @@ func fitShape(ctx context.Context, cases []shapeCase) (shape, error) {
 type quantileLoss struct {
 	chances, weights, scores, slopes [knots]float64
 	gaps                             [knots - 1]float64
+	byBend                           [bends]float64
 }
 
 func (q *quantileLoss) add(gradient []float64, s shape, c *shapeCase) (loss float64) {
@@ -122,8 +125,9 @@ func (q *quantileLoss) add(gradient []float64, s shape, c *shapeCase) (loss floa
 	gradient[0] += byMedian
 	vec.Axpy(gradient[1:gapsAt], byMedian, c.features[:])
 	vec.Axpy(gradient[gapsAt:bendsAt], 1, q.gaps[:])
-	for bend := range bends {
-		vec.Axpy(gradient[bendsAt+bend*features:][:features], vec.Dot(q.gaps[:], bendWeights().Row(bend)), c.features[:])
+	vec.MatVec(q.byBend[:], bendWeights(), q.gaps[:])
+	for i := range bends * features {
+		gradient[bendsAt+i] += q.byBend[i/features] * c.features[i%features]
 	}
 	return loss
 }

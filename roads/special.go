@@ -45,15 +45,25 @@ func (d Distribution) Divergence() float64 {
 		}
 	}
 	simple := matchMoments(weights, bases)
-	own, cross := 0.0, 0.0
+	cross := 0.0
 	for i, b := range bases {
 		cross += weights[i] * b.overlap(&simple)
+	}
+	return max(math.Log(d.ownOverlap(weights, bases)*simple.overlap(&simple))/2-math.Log(cross), 0)
+}
+
+// ownOverlap integrates the square of the density, whose notable terms are given.
+func (d Distribution) ownOverlap(weights []float64, bases []*base) (own float64) {
+	if d.shared != nil {
+		return d.shared.ownOverlap(d.weights[:len(d.weights)-1])
+	}
+	for i, b := range bases {
 		own += weights[i] * weights[i] * b.overlap(b)
 		for j, other := range bases[:i] {
 			own += 2 * weights[i] * weights[j] * b.overlap(other)
 		}
 	}
-	return max(math.Log(own*simple.overlap(&simple))/2-math.Log(cross), 0)
+	return own
 }
 
 // matchMoments matches those of the pace for gammas, and of its logarithm for log-normals.

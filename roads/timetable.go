@@ -130,11 +130,11 @@ func (t *timetable) pace(link network.Link, when weekTime) (mean, spread float64
 	return mean, mean * lerp(spreadRatios[t.Spreads[early]], spreadRatios[t.Spreads[late]], share)
 }
 
-// leastPaces returns the lowest mean of each row.
-func (t *timetable) leastPaces() []short {
+// leastPaces returns the lowest mean of each row, among some slots.
+func (t *timetable) leastPaces(first, last int) []short {
 	rows := len(t.Means) / slots
-	least := slices.Clone(t.Means[:rows])
-	for slot := 1; slot < slots; slot++ {
+	least := slices.Clone(t.Means[first*rows:][:rows])
+	for slot := first + 1; slot <= last; slot++ {
 		for row, mean := range t.Means[slot*rows:][:rows] {
 			least[row] = min(least[row], mean)
 		}

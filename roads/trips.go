@@ -87,33 +87,60 @@ func priorTripModel() (start, deviations []float64) {
 	return start, deviations
 }
 
-// locate returns the centre and width of a case's log seconds, and the parts of its variance.
-func locate(p []float64, c *tripCase) (centre, width float64, parts [shareKinds]float64) {
+// tripWeights holds the parameters, with the variance's shares worked out once for many cases.
+type tripWeights struct {
+	parameters []float64
+	shares     [shareKinds]float64
+}
+
+func tripWeightsOf(parameters []float64) tripWeights {
+	w := tripWeights{parameters: parameters}
+	vec.Exp(w.shares[:], parameters[sharesAt:][:shareKinds])
+	return w
+}
+
+// locate returns the centre and width of a case's log seconds, and the slope of the logarithm of
+// that width by each share's parameter.
+func (w *tripWeights) locate(c *tripCase) (centre, width float64, slopes [shareKinds]float64) {
+	p, variance := w.parameters, 0.0
 	before, after, share := c.start.hours()
-	centre = c.logMean + vec.Dot(p[traitsAt:][:traits], c.traits[:]) + lerp(p[hourShiftAt+before], p[hourShiftAt+after], share)
-	for i, part := range c.parts {
-		parts[i] = math.Exp(p[sharesAt+i]) * part
+	centre = c.logMean + lerp(p[hourShiftAt+before], p[hourShiftAt+after], share)
+	stretch := lerp(p[slotWidthAt+int(slotOfHour[before])], p[slotWidthAt+int(slotOfHour[after])], share)
+	for i, trait := range &c.traits {
+		centre, stretch = centre+p[traitsAt+i]*trait, stretch+p[widthAt+i]*trait
 	}
-	stretch := vec.Dot(p[widthAt:][:traits], c.traits[:]) + lerp(p[slotWidthAt+int(slotOfHour[before])], p[slotWidthAt+int(slotOfHour[after])], share)
-	return centre, math.Sqrt(math.Log1p(vec.Sum(parts[:]))) * math.Exp(stretch), parts
+	for i, part := range &c.parts {
+		slopes[i] = w.shares[i] * part
+		variance += slopes[i]
+	}
+	logVariance := math.Log1p(variance)
+	for i := range slopes {
+		slopes[i] /= 2 * (1 + variance) * logVariance
+	}
+	return centre, math.Sqrt(logVariance) * math.Exp(stretch), slopes
 }
 
 // addLoss adds the gradient of a case's loss under Student's t, which a trip with a long stop cannot rule.
-func (c *tripCase) addLoss(gradient, p []float64) (loss float64) {
+func (c *tripCase) addLoss(gradient []float64, w *tripWeights) (loss float64) {
 	const freedom = 5
-	centre, width, parts := locate(p, c)
+	centre, width, slopes := w.locate(c)
 	score := (c.logSeconds - centre) / width
 	pull := (freedom + 1) * score / (freedom + score*score)
-	byCentre, byLogWidth, variance := -pull/width, 1-pull*score, vec.Sum(parts[:])
-	vec.Axpy(gradient[traitsAt:][:traits], byCentre, c.traits[:])
-	vec.Axpy(gradient[widthAt:][:traits], byLogWidth, c.traits[:])
-	vec.Axpy(gradient[sharesAt:][:shareKinds], byLogWidth/(2*(1+variance)*math.Log1p(variance)), parts[:])
+	byCentre, byLogWidth := -pull/width, 1-pull*score
+	for i, trait := range &c.traits {
+		gradient[traitsAt+i] += byCentre * trait
+		gradient[widthAt+i] += byLogWidth * trait
+	}
+	for i, slope := range slopes {
+		gradient[sharesAt+i] += byLogWidth * slope
+	}
 	before, after, share := c.start.hours()
 	gradient[hourShiftAt+before] += byCentre * (1 - share)
 	gradient[hourShiftAt+after] += byCentre * share
 	gradient[slotWidthAt+int(slotOfHour[before])] += byLogWidth * (1 - share)
 	gradient[slotWidthAt+int(slotOfHour[after])] += byLogWidth * share
-	return math.Log(width) + (freedom+1)/2*math.Log1p(score*score/freedom)
+	tail := 1 + score*score/freedom
+	return math.Log(width * tail * tail * tail) // The power is (freedom + 1) / 2.
 }
 
 // fitTripModel takes trips whose links' times were predicted without them.
@@ -122,8 +149,9 @@ func fitTripModel(ctx context.Context, cases []tripCase) (*tripModel, Convergenc
 	m := &tripModel{}
 	m.bound(cases)
 	fitted, ending, err := minimise(ctx, start, deviations, len(cases), 150, func(gradient, p []float64, from, to int) (loss float64) {
+		weights := tripWeightsOf(p)
 		for i := from; i < to; i++ {
-			loss += cases[i].addLoss(gradient, p)
+			loss += cases[i].addLoss(gradient, &weights)
 		}
 		return loss
 	})
@@ -162,9 +190,9 @@ func clamp(values, low, high []float64) {
 
 // standardise returns the cases' errors and features, and notes the features' ranges.
 func (m *tripModel) standardise(cases []tripCase) []shapeCase {
-	standard := make([]shapeCase, len(cases))
+	standard, weights := make([]shapeCase, len(cases)), tripWeightsOf(m.Parameters)
 	for i := range cases {
-		centre, width, _ := locate(m.Parameters, &cases[i])
+		centre, width, _ := weights.locate(&cases[i])
 		standard[i] = shapeCase{cases[i].features(width), (cases[i].logSeconds - centre) / width}
 	}
 	for feature := range features {
@@ -189,7 +217,8 @@ func (m *tripModel) arrival(sums routeSums) Arrival {
 	const widestLog = 22 // keeps a model of a few absurd trips finite
 	c := caseOf(sums)
 	clamp(c.traits[:], m.Low[:], m.High[:])
-	centre, width, _ := locate(m.Parameters, &c)
+	weights := tripWeightsOf(m.Parameters)
+	centre, width, _ := weights.locate(&c)
 	given, a := c.features(width), Arrival{dwell: sums.dwell}
 	m.centre(&given)
 	m.Shape.quantiles(&given, &a.logSeconds, &[knots - 1]float64{})
