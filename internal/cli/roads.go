@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/habitcast/habitcast/internal/report/roadspage"
 	"github.com/habitcast/habitcast/roads"
 	"github.com/habitcast/habitcast/roads/network"
 	"github.com/habitcast/habitcast/table"
@@ -16,7 +18,7 @@ import (
 
 func roadsCommand() *cobra.Command {
 	return newGroup("roads", "Travel times, arrival times and routes, from GPS traces",
-		roadsMatchCommand(), roadsFitCommand(), roadsEtaCommand(), roadsRouteCommand(), roadsEvaluateCommand(), roadsScoreCommand(),
+		roadsMatchCommand(), roadsFitCommand(), roadsEtaCommand(), roadsRouteCommand(), roadsUnreliableCommand(), roadsEvaluateCommand(), roadsScoreCommand(),
 		roadsExportCommand(), roadsLinkCommand(), roadsSpecialCommand(), roadsLinksCommand())
 }
 
@@ -28,6 +30,14 @@ func (j *job) roadsModel() (*roads.Model, error) {
 		j.reading.Location = cmp.Or(j.reading.Location, model.Location())
 	}
 	return model, err
+}
+
+// roadsModelAt also reads the value of --at.
+func (j *job) roadsModelAt(text string) (model *roads.Model, at time.Time, err error) {
+	if model, err = j.roadsModel(); err == nil {
+		at, err = j.timeOrBusiest(model, text)
+	}
+	return model, at, err
 }
 
 func (j *job) readRoadsTable(path string, schema table.Schema) (*table.Table, error) {
@@ -65,18 +75,51 @@ func (j *job) moment(flag, text string) (time.Time, error) {
 	return at, nil
 }
 
-const atHelp = "the `TIME`: 08:30 on a weekday, \"weekend 08:30\", or a date and time"
+const (
+	timeForms = `08:30 on a weekday, "weekend 08:30", or a date and time`
+	atHelp    = "the `TIME`: " + timeForms
+)
 
-// timeOfWeek reads the value of --at. The empty text gives the model's busiest time.
-func (j *job) timeOfWeek(model *roads.Model, text string) (time.Time, error) {
+// timeOfWeek is moment for a flag that also takes a time without a date.
+func (j *job) timeOfWeek(model *roads.Model, flag, text string) (time.Time, error) {
+	rest, weekend := strings.CutPrefix(strings.TrimPrefix(text, "weekday "), "weekend ")
+	if at, isClock := clockOn(model.TimeAt(weekend, 0), rest); isClock {
+		return at, nil
+	}
+	at, err := j.moment(flag, text)
+	if err != nil {
+		return at, usagef("--%s %q is not a time; write it like 08:30, \"weekend 08:30\" or 2024-06-18T08:30", flag, text)
+	}
+	return at, nil
+}
+
+// clockOn puts a text such as 08:30 on a day.
+func clockOn(day time.Time, text string) (at time.Time, isClock bool) {
+	clock, err := time.Parse("15:04", text)
+	return time.Date(day.Year(), day.Month(), day.Day(), clock.Hour(), clock.Minute(), 0, 0, day.Location()), err == nil
+}
+
+// timeOrBusiest reads the value of --at. The empty text gives the model's busiest time.
+func (j *job) timeOrBusiest(model *roads.Model, text string) (time.Time, error) {
 	if text == "" {
 		return model.BusiestTime(), nil
 	}
-	rest, weekend := strings.CutPrefix(strings.TrimPrefix(text, "weekday "), "weekend ")
-	if clock, err := time.Parse("15:04", rest); err == nil {
-		return model.TimeAt(weekend, 0).Add(clock.Sub(clock.Truncate(24 * time.Hour))), nil
+	return j.timeOfWeek(model, "at", text)
+}
+
+func busiestNote(flag string, at time.Time) []string {
+	if flag != "" {
+		return nil
 	}
-	return j.moment("at", text)
+	return []string{"this is for " + roadspage.Clock(at) + ", the busiest hour; choose another with --at"}
+}
+
+// narrowed leaves out the columns that are too wide for a terminal, if the table goes to one.
+func (j *job) narrowed(rows *table.Table) *table.Table {
+	if j.output == "" && isTerminal(j.stdout()) {
+		rows.Columns = slices.DeleteFunc(rows.Columns, func(c table.Column) bool { return c.Name == "links" || c.Name == "geometry" })
+	}
+	return rows
 }
 
 func findLinks(net *network.Network, ids []string) (links []network.Link, err error) {

@@ -49,7 +49,7 @@ type roadsView struct {
 }
 
 func (v roadsView) of(j *job, model *roads.Model) (view roadspage.View, err error) {
-	if view.At, err = j.timeOfWeek(model, v.at); err == nil {
+	if view.At, err = j.timeOrBusiest(model, v.at); err == nil {
 		view.Links, err = findLinks(model.Network(), v.links)
 	}
 	return view, err
@@ -178,8 +178,8 @@ func roadsEvaluateCommand() *cobra.Command {
 ` + networkAndSamplesHelp + `
 
 Scores are mean log densities of the seconds divided by those at the speed limit; higher is better.
-Type 1 counts all samples alike, and Type 2 all links. The dissertation's estimator is fitted ten
-times, which is slow on large data: --methods pooled checks the default alone.`,
+Type 1 counts all samples alike, and Type 2 all links. Without --methods, all are compared, on
+evenly spaced trips with at most 400,000 samples. Arrival times are always checked on all trips.`,
 		Example: "  habitcast roads evaluate city.osm.pbf samples.csv --report check.html",
 	}, readsTables|writesTable|printsJSON|writesReport|usesThreads|usesSeed, func(j *job) error { return j.evaluateRoads(f) })
 	flags := command.Flags()

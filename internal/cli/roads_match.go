@@ -21,7 +21,7 @@ func roadsMatchCommand() *cobra.Command {
 		Long: `Find the links that GPS traces drove, and the time on each.
 
 NETWORK is an OpenStreetMap extract (.osm.pbf, .osm or .osm.gz), or a table with the columns
-link,from,to,from_lon,from_lat,to_lon,to_lat and, optionally, length_m and speed_kmh.
+link,from,to,from_lon,from_lat,to_lon,to_lat and, optionally, length_m, speed_kmh and name.
 GPS is a GPX file, or a table with the columns trip,time,lon,lat. With vehicle in place of trip,
 each vehicle's fixes are split into trips at stops and gaps.
 
@@ -98,7 +98,7 @@ func summarizeMatch(r *match.Result) matchSummary {
 func roadsLinksCommand() *cobra.Command {
 	return newCommand(&cobra.Command{
 		Use:     "links NETWORK",
-		Short:   "List a network's links, with their ids, ends, lengths and speeds",
+		Short:   "List a network's links, with their ids, ends, lengths, speeds and names",
 		Example: "  habitcast roads links city.osm.pbf -o links.csv",
 	}, readsTables|writesTable, func(j *job) error {
 		net, err := j.readNetwork()

@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/habitcast/habitcast/internal/report/roadspage"
 	"github.com/habitcast/habitcast/roads"
-	"github.com/habitcast/habitcast/table"
 )
 
 func roadsEtaCommand() *cobra.Command {
@@ -83,7 +81,7 @@ With only --arrive-by, the route leaves at the latest time that meets it with --
 
 Times are in seconds. Route 1 is the best; any others trade time for reliability. Links and geometry
 are left out on a terminal: use a pipe, -o or --json.`,
-		Example: `  habitcast roads route city.model --from 7.42,43.73 --to 7.44,43.75 --arrive-by 2024-06-18T09:00
+		Example: `  habitcast roads route city.model --from 7.42,43.73 --to 7.44,43.75 --arrive-by 09:00
   habitcast roads route city.model queries.csv --risk p90 -o routes.geojson`,
 	}, readsTables|printsJSON|writesReport|usesThreads, func(j *job) error { return j.findRoutes(f) })
 	addGeoOutput(command, &f.output)
@@ -95,8 +93,8 @@ are left out on a terminal: use a pipe, -o or --json.`,
 		q.Via = append(q.Via, stop)
 		return err
 	})
-	flags.StringVar(&f.depart, "depart", "", "leave at this date and `TIME`")
-	flags.StringVar(&f.arriveBy, "arrive-by", "", "the deadline, a date and `TIME`")
+	flags.StringVar(&f.depart, "depart", "", "leave at this `TIME`: "+timeForms)
+	flags.StringVar(&f.arriveBy, "arrive-by", "", "the deadline, a `TIME` in the same forms")
 	flags.Func("risk", "the `MEASURE` to be best by", parsed(&q.Risk, roads.ParseRisk))
 	flags.Float64Var(&q.Chance, "chance", roads.DefaultChance, "the `CHANCE` of being on time from the latest departure")
 	flags.BoolVar(&q.Alternatives, "alternatives", false, "also give the routes that trade time for reliability (default: for one query, not for a table)")
@@ -138,13 +136,16 @@ func (j *job) findRoutes(f routeFlags) error {
 	r := result{table: rows, notes: rows.Notes, report: func(w io.Writer) error {
 		return roadspage.Routes(model, filepath.Base(j.arg("MODEL")), replies).Write(w)
 	}}
+	if single {
+		r.notes = append(r.notes, "route 1 "+roadspage.Verdict(replies[0].Answer))
+	}
 	if j.json {
 		r.summary = map[string]any{"routes": model.RouteRecords(replies, rows)}
 	}
 	if isGeoJSON(f.output) {
 		r.table, err = nil, j.writeOutput(func(w io.Writer) error { return model.WriteRoutesGeoJSON(j.ctx, w, replies, rows) })
-	} else if f.output == "" && isTerminal(j.stdout()) {
-		rows.Columns = slices.DeleteFunc(rows.Columns, func(c table.Column) bool { return c.Name == "links" || c.Name == "geometry" })
+	} else {
+		r.table = j.narrowed(rows)
 	}
 	if err != nil {
 		return err
@@ -154,8 +155,11 @@ func (j *job) findRoutes(f routeFlags) error {
 
 func (j *job) answerQueries(model *roads.Model, f routeFlags) (_ []roads.Reply, err error) {
 	var departErr, deadlineErr error
-	f.query.Depart, departErr = j.moment("depart", f.depart)
-	f.query.ArriveBy, deadlineErr = j.moment("arrive-by", f.arriveBy)
+	f.query.Depart, departErr = j.timeOfWeek(model, "depart", f.depart)
+	f.query.ArriveBy, deadlineErr = j.timeOfWeek(model, "arrive-by", f.arriveBy)
+	if sameDay, isClock := clockOn(f.query.Depart.In(model.Location()), f.arriveBy); isClock && f.depart != "" {
+		f.query.ArriveBy = sameDay
+	}
 	if err := cmp.Or(departErr, deadlineErr); err != nil {
 		return nil, err
 	}

@@ -79,9 +79,9 @@ func (g ground) lines(streets []street) [][]report.Place {
 	return lines
 }
 
-func networkSection(ctx context.Context, m *roads.Model, at time.Time, pinned []network.Link) (report.Section, error) {
+func networkSection(ctx context.Context, m *roads.Model, at time.Time, pinned []network.Link, unreliable []roads.Street) (report.Section, error) {
 	g, streets := groundOf(m.Network()), streetsOf(m)
-	caption := "Each street shows its busier direction, at " + clock(at) + ". Unreliability is the buffer index: the time to add to the mean, to be on time 19 days in 20."
+	caption := "Each street shows its busier direction, at " + Clock(at) + ". Unreliability is the buffer index: the time to add to the mean, to be on time 19 days in 20. Letters mark the least reliable streets."
 	if len(streets) > report.MostMapLines {
 		caption += " The map shows the busiest " + report.Count(report.MostMapLines) + " of " + report.Counted(len(streets), "street") + "."
 		streets = streets[:report.MostMapLines]
@@ -106,6 +106,9 @@ func networkSection(ctx context.Context, m *roads.Model, at time.Time, pinned []
 		{Name: "Unreliability", Values: buffers, Missing: missing, Breaks: breaks(buffers, 0.05), Label: report.Percent},
 		{Name: "Samples", Values: counts, Missing: missing, Breaks: [4]float64{3, 10, 100, 1000}, Label: report.Number},
 	}}
+	for i, s := range slices.Backward(unreliable) {
+		drawn.Pins = append(drawn.Pins, report.Pin{Place: g.place(s.Middle), Text: streetLetters[i]})
+	}
 	for i, link := range pinned {
 		drawn.Pins = append(drawn.Pins, report.Pin{Place: g.place(g.net.PointAt(link, g.net.Length(link)/2)), Text: strconv.Itoa(i + 1)})
 	}

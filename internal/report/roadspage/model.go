@@ -27,7 +27,7 @@ func Model(ctx context.Context, m *roads.Model, source string, view View) (repor
 	if len(view.Links) == 0 {
 		view.Links = busy[:1]
 	}
-	observed, err := m.Export(ctx, roads.ExportOptions{Links: busy, Times: []time.Time{at}})
+	observed, err := m.Export(ctx, roads.ExportOptions{Links: everyNth(busy, 1+len(busy)/5000), Times: []time.Time{at}})
 	if err != nil {
 		return report.Page{}, err
 	}
@@ -36,20 +36,28 @@ func Model(ctx context.Context, m *roads.Model, source string, view View) (repor
 		Title:    "Travel times",
 		Subtitle: fmt.Sprintf("%s · %s · %s to %s · %s", source, report.Counted(s.Trips, "trip"), s.First[:len(time.DateOnly)], s.Last[:len(time.DateOnly)], s.Zone),
 		Lead: fmt.Sprintf("At %s, the typical link with samples runs at %s km/h. To be on time 19 days in 20 on that link alone, allow %s more than its mean time.",
-			clock(at), report.Fixed(speed, 0), report.Percent(buffer)),
+			Clock(at), report.Fixed(speed, 0), report.Percent(buffer)),
 		Figures: []report.Figure{
 			{Value: report.Compact(float64(s.Samples)), Label: "times on a link", Detail: "from " + report.Counted(s.Trips, "trip")},
 			{Value: report.Percent(float64(s.ObservedLinks) / float64(s.Links)), Label: "of links have samples", Detail: report.Count(s.ObservedLinks) + " of " + report.Count(s.Links)},
-			{Value: report.Fixed(speed, 0) + " km/h", Label: "typical speed", Detail: clock(at)},
+			{Value: report.Fixed(speed, 0) + " km/h", Label: "typical speed", Detail: Clock(at)},
 		},
 		FinePrint: append([]string{"Every link has a distribution at every time. Where samples are few, it leans on nearby hours, nearby links and similar links."}, s.Notes...),
 	}
+	unreliable, err := m.UnreliableStreets(ctx, at, 0)
+	if err != nil {
+		return page, err
+	}
+	unreliable = unreliable[:min(len(unreliable), len(streetLetters))]
 	if m.Network().HasCoordinates() {
-		section, err := networkSection(ctx, m, at, view.Links)
+		section, err := networkSection(ctx, m, at, view.Links, unreliable)
 		if err != nil {
 			return page, err
 		}
 		page.Sections = append(page.Sections, section)
+	}
+	if len(unreliable) > 0 {
+		page.Sections = append(page.Sections, unreliableSection(m, at, unreliable))
 	}
 	for i, link := range view.Links {
 		page.Sections = append(page.Sections, linkSection(m, link, at, i+1))
@@ -70,13 +78,21 @@ func busiestLinks(m *roads.Model) (links []network.Link) {
 	return links
 }
 
+func everyNth(links []network.Link, n int) (kept []network.Link) {
+	for run := range slices.Chunk(links, n) {
+		kept = append(kept, run[0])
+	}
+	return kept
+}
+
 func median(t *table.Table, column string) float64 {
 	return slices.Sorted(slices.Values(t.Column(column).Numbers))[t.Len()/2]
 }
 
 func isWeekend(t time.Time) bool { return t.Weekday() == time.Saturday || t.Weekday() == time.Sunday }
 
-func clock(t time.Time) string {
+// Clock names a time of the week, as in "08:30 on a weekday".
+func Clock(t time.Time) string {
 	if isWeekend(t) {
 		return t.Format("15:04") + " at the weekend"
 	}
@@ -105,22 +121,29 @@ func linkSection(m *roads.Model, link network.Link, at time.Time, number int) re
 	day.Series, day.Caption = []report.Series{weekday, weekend}, day.Caption+" The level line is the time at "+report.Number(net.Speed(link))+" km/h."
 	quickest := m.TimeAt(false, weekday.X[slices.Index(weekday.Y, slices.Min(weekday.Y))])
 	shapes := densityChart("The whole distribution", m, link, at, quickest)
-	heading := "Link " + net.ID(link)
+	heading := linkTitle(net, link)
 	if net.HasCoordinates() {
 		heading += fmt.Sprintf(" (%d on the map)", number)
 	}
 	return report.Section{
 		Heading: heading, Charts: []report.Graphic{day, shapes},
 		Text: fmt.Sprintf("It is %s m long and has %s. At %s, half of all drives take under %s s, and 1 in 20 takes over %s s.",
-			report.Number(net.Length(link)), report.Counted(m.SampleCount(link), "sample"), clock(at), report.Number(now.Quantile(0.5)), report.Number(now.Quantile(0.95))),
+			report.Number(net.Length(link)), report.Counted(m.SampleCount(link), "sample"), Clock(at), report.Number(now.Quantile(0.5)), report.Number(now.Quantile(0.95))),
 	}
+}
+
+func linkTitle(net *network.Network, link network.Link) string {
+	if name := net.Name(link); name != "" {
+		return name + ", link " + net.ID(link)
+	}
+	return "Link " + net.ID(link)
 }
 
 // densityChart draws densities of log time, on which a slow mode is as plain as a fast one.
 func densityChart(title string, m *roads.Model, link network.Link, times ...time.Time) report.Chart {
 	chart := report.Chart{Title: title, X: report.Axis{Label: "seconds", Log: true}, Y: report.Axis{Label: "density of log time", Include: []float64{0}}}
 	for _, at := range slices.CompactFunc(times, time.Time.Equal) {
-		d, series := m.Link(link, at), report.Series{Name: clock(at)}
+		d, series := m.Link(link, at), report.Series{Name: Clock(at)}
 		for seconds, last := d.Quantile(0.003), d.Quantile(0.995); seconds < last; seconds *= 1.015 {
 			series.X, series.Y = append(series.X, seconds), append(series.Y, seconds*d.Density(seconds))
 		}
@@ -139,7 +162,7 @@ func specialSection(ctx context.Context, m *roads.Model, at time.Time, busy []ne
 		FinePrint: []string{"Ranked by Cauchy-Schwarz divergence from a single distribution (Takahashi 2014), among links with at least " + report.Counted(least, "sample") + "."},
 	}
 	for _, special := range ranked[:min(len(ranked), shown)] {
-		section.Charts = append(section.Charts, densityChart("Link "+m.Network().ID(special.Link), m, special.Link, at))
+		section.Charts = append(section.Charts, densityChart(linkTitle(m.Network(), special.Link), m, special.Link, at))
 	}
 	return section, err
 }

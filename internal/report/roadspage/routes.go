@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/habitcast/habitcast/internal/report"
 	"github.com/habitcast/habitcast/roads"
@@ -65,16 +66,25 @@ func RouteSection(m *roads.Model, heading string, answer *roads.Answer) report.S
 		}
 		curves.Series, rows.Rows = append(curves.Series, curve), append(rows.Rows, report.Row{Cells: cells, Color: color, Strong: i == 0})
 	}
-	best, search := answer.Routes[0], "It is the best that several searches found."
+	search := "It is the best that several searches found."
 	if answer.Exact {
 		search = "No route is better by that measure."
 	}
 	return report.Section{
 		Heading: heading, Charts: []report.Graphic{drawn, curves}, Tables: []report.Table{rows},
-		Text: fmt.Sprintf("Leaving at %s, the chosen route usually takes %s, and with a chance of %s at most %s.",
-			best.Depart.Format("15:04 on Monday 2 January"), duration(best.Arrival.Quantile(0.5)), report.Percent(q.Chance), duration(best.Arrival.Quantile(q.Chance))),
+		Text: "The chosen route " + Verdict(answer) + ".",
 		FinePrint: []string{fmt.Sprintf("The first route was chosen by the measure %q. %s", q.Risk, search)},
 	}
+}
+
+// Verdict says when the best route leaves and arrives, as the rest of a sentence about it.
+func Verdict(answer *roads.Answer) string {
+	best, chance := answer.Routes[0], answer.Query.Chance
+	usual, safe := best.Arrival.Quantile(0.5), best.Arrival.Quantile(chance)
+	after := func(seconds float64) time.Time { return best.Depart.Add(time.Duration(seconds) * time.Second) }
+	return fmt.Sprintf("leaves at %s, usually arrives at %s (%s), and with a chance of %s by %s (%s)",
+		Clock(best.Depart), after(usual).Round(time.Minute).Format("15:04"), duration(usual),
+		report.Percent(chance), after(safe+59).Format("15:04"), duration(safe))
 }
 
 // RouteNames numbers the routes, but calls the fastest and the safest so if they differ.
