@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -44,7 +43,7 @@ func listOf(l *events.Log) (list []events.Event) {
 	return list
 }
 
-func TestNewJoinAndReadAllGiveAStableSort(t *testing.T) {
+func TestNewAndReadGiveAStableSort(t *testing.T) {
 	event := rapid.Custom(func(r *rapid.T) events.Event {
 		return events.Event{
 			User:   rapid.SampledFrom([]string{"7", "007", "10", "Müller"}).Draw(r, "user"),
@@ -60,17 +59,15 @@ func TestNewJoinAndReadAllGiveAStableSort(t *testing.T) {
 			}
 			return l
 		}
-		first, second := rapid.SliceOf(event).Draw(r, "first"), rapid.SliceOf(event).Draw(r, "second")
-		want := slices.Concat(first, second)
+		want := rapid.SliceOf(event).Draw(r, "events")
 		whole := must(events.New(want, nil))
-		joined := must(events.Join(must(events.New(first, nil)), must(events.New(second, nil))))
 		var file bytes.Buffer
 		if err := whole.Table().Write(t.Context(), &file, table.CSV); err != nil {
 			r.Fatal(err)
 		}
 		slices.SortStableFunc(want, func(a, b events.Event) int { return cmp.Or(strings.Compare(a.User, b.User), a.Time.Compare(b.Time)) })
 		hasAmounts := slices.ContainsFunc(want, func(e events.Event) bool { return !math.IsNaN(e.Amount) })
-		for _, got := range []*events.Log{whole, joined, must(events.Read(t.Context(), &file, "in", table.Options{}))} {
+		for _, got := range []*events.Log{whole, must(events.Read(t.Context(), &file, "in", table.Options{}))} {
 			if fmt.Sprint(listOf(got)) != fmt.Sprint(want) || !slices.IsSorted(got.Kinds) || (got.Amounts != nil) != hasAmounts {
 				r.Fatalf("got %v, want %v", listOf(got), want)
 			}
@@ -91,9 +88,6 @@ func TestBadEventsAreRefused(t *testing.T) {
 	if _, err := events.New(many, nil); err == nil {
 		t.Error("too many kinds were accepted")
 	}
-	if _, err := events.Join(&events.Log{Location: time.UTC}, &events.Log{Location: time.FixedZone("east", 3600)}); err == nil {
-		t.Error("logs on two clocks were joined")
-	}
 }
 
 func TestSpellingsOfKinds(t *testing.T) {
@@ -104,25 +98,5 @@ func TestSpellingsOfKinds(t *testing.T) {
 	got, err := events.Read(t.Context(), strings.NewReader(text.String()), "in", table.Options{})
 	if err != nil || !slices.Equal(got.Kinds, []string{"Café", "café"}) || len(got.Notes) != 1 {
 		t.Errorf("got %v, %v", got, err)
-	}
-}
-
-func BenchmarkRead(b *testing.B) {
-	random := rand.New(rand.NewPCG(1, 2))
-	var file bytes.Buffer
-	file.WriteString("user,time,event,amount\n")
-	for i := range 5_000_000 {
-		at := start.Add(time.Duration(i) * 12 * time.Second).Format(time.DateTime)
-		if kind := random.IntN(5); kind == 0 {
-			fmt.Fprintf(&file, "u%d,%s,purchase,%.2f\n", random.IntN(200_000), at, 30*random.ExpFloat64())
-		} else {
-			fmt.Fprintf(&file, "u%d,%s,contact%d,\n", random.IntN(200_000), at, kind)
-		}
-	}
-	b.SetBytes(int64(file.Len()))
-	for b.Loop() {
-		if _, err := events.Read(b.Context(), bytes.NewReader(file.Bytes()), "in", table.Options{}); err != nil {
-			b.Fatal(err)
-		}
 	}
 }

@@ -20,24 +20,6 @@ type rows struct {
 	amounts      []float64
 }
 
-func (r *rows) append(more rows) {
-	if more.amounts == nil {
-		more.amounts = slices.Repeat([]float64{NoAmount}, len(more.times))
-	}
-	appendText(&r.users, more.users)
-	appendText(&r.kinds, more.kinds)
-	r.times = append(r.times, more.times...)
-	r.amounts = append(r.amounts, more.amounts...)
-}
-
-func appendText(column *table.Column, more table.Column) {
-	column.Codes = slices.Grow(column.Codes, len(more.Codes))
-	for _, code := range more.Codes {
-		column.Codes = append(column.Codes, code+int32(len(column.Labels)))
-	}
-	column.Labels = append(column.Labels, more.Labels...)
-}
-
 // group orders rows by user with a counting sort, and then each user's rows by time.
 func group(r rows, location *time.Location) (*Log, error) {
 	users, userOf := sortLabels(r.users.Labels)

@@ -68,27 +68,6 @@ func (e Event) check() error {
 	return nil
 }
 
-// Join returns one log with the events of all. Events of a user at one time keep the order of the logs.
-func Join(logs ...*Log) (*Log, error) {
-	var all rows
-	var notes []string
-	var location *time.Location
-	for _, log := range logs {
-		if location != nil && location.String() != log.Location.String() {
-			return nil, fmt.Errorf("cannot join a log in time zone %v to one in %v; read them with one location", log.Location, location)
-		}
-		location = log.Location
-		all.append(log.rows())
-		notes = append(notes, log.Notes...)
-	}
-	joined, err := group(all, location)
-	if err != nil {
-		return nil, err
-	}
-	joined.Notes = notes
-	return joined, nil
-}
-
 // Len returns the number of events.
 func (l *Log) Len() int { return len(l.Times) }
 
@@ -103,20 +82,15 @@ func (l *Log) Event(user, row int) Event {
 
 // Table returns the columns user, time, event and, if the log has amounts, amount.
 func (l *Log) Table() *table.Table {
-	r := l.rows()
-	result := table.New(r.users, table.Times("time", r.times, l.Location), r.kinds)
-	if r.amounts != nil {
-		result.Columns = append(result.Columns, table.Numbers("amount", r.amounts))
-	}
-	return result
-}
-
-func (l *Log) rows() rows {
 	users, kinds := make([]int32, l.Len()), make([]int32, l.Len())
 	for user := range l.Users {
 		for row := l.Offsets[user]; row < l.Offsets[user+1]; row++ {
 			users[row], kinds[row] = int32(user), int32(l.KindOf[row])
 		}
 	}
-	return rows{table.Coded("user", l.Users, users), table.Coded("event", l.Kinds, kinds), l.Times, l.Amounts}
+	result := table.New(table.Coded("user", l.Users, users), table.Times("time", l.Times, l.Location), table.Coded("event", l.Kinds, kinds))
+	if l.Amounts != nil {
+		result.Columns = append(result.Columns, table.Numbers("amount", l.Amounts))
+	}
+	return result
 }

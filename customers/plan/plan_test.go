@@ -184,6 +184,9 @@ func TestLiftFindsWhatWasPlanted(t *testing.T) {
 	control := must(p.Control(s.log))
 	var planted []events.Event
 	for i, user := range s.log.Users {
+		for row := s.log.Offsets[i]; row < s.log.Offsets[i+1]; row++ {
+			planted = append(planted, s.log.Event(i, row))
+		}
 		sale := events.Event{User: user, Time: s.market.Today().Add(time.Hour), Kind: "purchase", Amount: float64(10 + i%7)}
 		if !slices.Contains(control, user) {
 			sale.Amount += 6
@@ -191,7 +194,7 @@ func TestLiftFindsWhatWasPlanted(t *testing.T) {
 		}
 		planted = append(planted, sale)
 	}
-	lift := must(p.Lift(t.Context(), must(events.Join(s.log, must(events.New(planted, nil)))), time.Time{}))
+	lift := must(p.Lift(t.Context(), must(events.New(planted, nil)), time.Time{}))
 	treated := float64(lift.Treated)
 	if share := float64(len(control)) / float64(len(s.log.Users)); lift.Control != len(control) || math.Abs(share-0.3) > 0.07 || lift.Spend != treated ||
 		math.Abs(lift.Profit.Value-2*treated) > 0.4*treated || math.Abs((lift.Revenue.High-lift.Revenue.Value)/treated-0.36) > 0.06 {
