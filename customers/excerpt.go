@@ -170,7 +170,7 @@ func pastOf(ctx context.Context, log *events.Parted, words vocabulary, date time
 // to near it. It is plain that they stop if the silence is where dozens were due.
 func (c contents) endOfResponses(to int64) (end int64, plain bool) {
 	const strayOneIn, mostStrays, mostWitnesses, leastWitnesses = 100, 20, 30, 4
-	if c.responders == 0 {
+	if c.responders < leastWitnesses { // the silence of so few says nothing of the log
 		return to, false
 	}
 	strays, witnesses := min(max(c.responders/strayOneIn, 1), mostStrays), min(max(c.responders/4, leastWitnesses), mostWitnesses)

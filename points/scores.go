@@ -1,8 +1,10 @@
 package points
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strconv"
 
@@ -30,6 +32,7 @@ func (m *Model) ScoreTable(ctx context.Context, data Data) (*table.Table, error)
 	}
 	scores := assignment.Table()
 	scores.Columns = append(scores.Columns, table.Numbers("log_density", assignment.LogDensities))
+	scores.Notes = data.gapNotes(m.stored.Columns)
 	return scores, nil
 }
 
@@ -45,6 +48,8 @@ func (d *Density) ScoreTable(ctx context.Context, data Data, percents ...float64
 		return nil, err
 	}
 	scores := table.New(numberedRows(data.Rows()), table.Numbers("log_density", logs))
+	// A table for prediction may lack all but the given columns.
+	scores.Notes = data.gapNotes(d.stored.Columns[:cmp.Or(d.stored.Given, len(d.stored.Columns))])
 	if d.stored.Given == 0 {
 		return scores, nil
 	}
@@ -70,6 +75,21 @@ func (d *Density) ScoreTable(ctx context.Context, data Data, percents ...float64
 		}
 	}
 	return scores, nil
+}
+
+// gapNotes counts the rows that lack a cell in one of the columns, all of which the data must have.
+func (d Data) gapNotes(columns []column) []string {
+	sources := make([]int, len(columns))
+	for j, c := range columns {
+		sources[j] = d.find(c.Name)
+	}
+	var gaps tally
+	for row := range d.Rows() {
+		if values := d.Row(row); slices.ContainsFunc(sources, func(j int) bool { return math.IsNaN(values[j]) }) {
+			gaps.add(row)
+		}
+	}
+	return gaps.note(nil, "had missing cells; scores rest on the other cells alone")
 }
 
 // Centre returns one row: the middle of the training data, in every column that the density reads.

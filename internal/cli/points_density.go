@@ -115,7 +115,8 @@ the others, log_density is empty. If it is of several columns, each has its own,
 		if err != nil {
 			return t.blame(err)
 		}
-		return j.emit(result{table: withKept(scores, kept), summary: summarizeScores(scores.Column("log_density").Numbers), notes: t.rest.Notes})
+		summary := summarizeScores(scores.Column("log_density").Numbers)
+		return j.emit(result{table: withKept(scores, kept), summary: summary, notes: slices.Concat(t.rest.Notes, scores.Notes)})
 	})
 	command.Flags().Float64SliceVar(&percents, "percentiles", nil, "the `PERCENTS` to give for a conditional density")
 	command.Flags().Lookup("percentiles").DefValue = "5,25,50,75,95"

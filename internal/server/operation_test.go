@@ -81,6 +81,9 @@ func TestMistakesAreExplained(t *testing.T) {
 		{"sequences/predict", `{"history": [], "goal": "search", "within": 1000, "paths": 10000}`, meaning, "past the limit"},
 		{"points/score", `{"row": {"z": 1}}`, meaning, "x, y, spend"},
 		{"points/score", `{"row": {"x": "1"}}`, meaning, "give a number"},
+		{"points/score", `{"row": {"x": 1, "y": null, "spend": 1000}}`, http.StatusOK, "1 row (row 1) had missing cells"},
+		{forecast, `{"events": ` + someEvents + `, "from": "2024-04-22", "horizon": "1w"}`, http.StatusOK, `"notes":["this log starts`},
+		{"roads/eta", `{"links": ["L1"], "depart": "soon"}`, meaning, `depart: "soon"`},
 		{"roads/eta", `{"links": ["L1"]}`, meaning, "links go with depart"},
 		{"roads/route", `{"from": [1], "to": [1, 2], "depart": "2024-03-01T08:00"}`, meaning, "LON,LAT"},
 	} {

@@ -80,7 +80,11 @@ func (m *pointModel) score(ctx context.Context, r *pointsRequest, limits Limits)
 	default:
 		a.table, err = m.density.ScoreTable(ctx, data, r.Percentiles...)
 	}
-	return a, err
+	if err != nil {
+		return a, err
+	}
+	a.notes = a.table.Notes
+	return a, nil
 }
 
 // read returns the model's columns that any row has. A cell that a row lacks is missing.

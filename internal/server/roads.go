@@ -98,15 +98,13 @@ func (m *roadModel) eta(ctx context.Context, r *etaRequest, limits Limits) (answ
 	if err != nil {
 		return answer{}, err
 	}
-	c, source := clock{location: m.Location()}, "routes"
-	if r.Depart != "" {
-		source = "depart"
-	}
+	c := clock{location: m.Location()}
+	c.moment("depart", r.Depart) // A fault is then named after the field, and not after the table made of it.
 	routes := table.New(
 		textColumn("trip", steps, func(s routeStep) cell { return s.Trip }),
 		textColumn("link", steps, func(s routeStep) cell { return s.Link }),
 		textColumn("piece", steps, func(s routeStep) cell { return s.Piece }),
-		timeColumn(&c, source, "time", steps, func(s routeStep) cell { return s.Time }),
+		timeColumn(&c, "routes", "time", steps, func(s routeStep) cell { return s.Time }),
 		numberColumn("length_m", steps, func(s routeStep) *float64 { return s.Metres }),
 	)
 	if slices.ContainsFunc(steps, func(s routeStep) bool { return s.Deadline != "" }) {
