@@ -37,7 +37,7 @@ type Result struct {
 // Solve maximises the mean log-likelihood over the weights. Missing the tolerance is not an error:
 // see Result.Stop. A bad value in the table gives a *ValueError.
 func Solve(ctx context.Context, likelihoods Likelihoods, options Options) (Result, error) {
-	task := progress.Start(ctx, "Fitting mixture weights", 0)
+	task := progress.Start(ctx, "fitting mixture weights", 0)
 	return solve(ctx, likelihoods, options, func() { task.Advance(1) })
 }
 
@@ -50,7 +50,7 @@ type Problem struct {
 // SolveAll solves many small problems in parallel. Each result is the one that Solve gives.
 func SolveAll(ctx context.Context, problems []Problem) ([]Result, error) {
 	const problemsPerShard = 8
-	task := progress.Start(ctx, "Fitting mixture weights", len(problems))
+	task := progress.Start(ctx, "fitting mixture weights", len(problems))
 	results := make([]Result, len(problems))
 	pass := shard.Func[shard.Range, int](func(ctx context.Context, part shard.Range) (solved int, err error) {
 		for i := part.From; i < part.To; i++ {

@@ -55,7 +55,7 @@ type Evidence struct {
 
 // Guarantee says in plain words which steps are certified and which are not.
 func (s Summary) Guarantee() string {
-	start := fmt.Sprintf("the choice of %d exemplars from %d candidates on %d rows (optimality gap %.1g)", s.Start.Exemplars, s.Start.Candidates, s.Start.Rows, s.Start.Gap)
+	start := fmt.Sprintf("the choice of exemplars, %d of %d candidates on %d rows (optimality gap %.1g)", s.Start.Exemplars, s.Start.Candidates, s.Start.Rows, s.Start.Gap)
 	switch {
 	case s.Method == Exemplars:
 		return "Certified: " + start + ". It is the optimum for this bandwidth and tempering; others give other clusters."

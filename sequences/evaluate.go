@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/habitcast/habitcast/internal/progress"
 	"github.com/habitcast/habitcast/sequences/internal/chains"
 )
@@ -149,7 +151,8 @@ func (e *Evaluation) plan(ctx context.Context, data *Data, alphabet chains.Alpha
 		if source, err = chains.Sample(ctx, source, census.Totals, sampleTransitions); err != nil {
 			return nil, err
 		}
-		e.Notes = append(e.Notes, fmt.Sprintf("models were compared on a sample with about %d of the %d transitions", sampleTransitions, census.Transitions))
+		e.Notes = append(e.Notes, fmt.Sprintf("models were compared on a sample of the users, with about %s of the %s transitions",
+			humanize.Comma(sampleTransitions), humanize.Comma(int64(census.Transitions))))
 	}
 	split, count := chains.Split{Folds: cmp.Or(options.Folds, validationFolds), Salt: 1}, 1
 	switch {

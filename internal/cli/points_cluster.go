@@ -87,7 +87,7 @@ func (j *job) clusterPoints(path string, options points.ClusterOptions, keep []s
 	var hints []string
 	if id := t.idColumn(kept, summary.Columns, options.Selection); id != nil {
 		if page.RowName, page.NameColumn = id.Text, id.Name; kept == nil {
-			hints = []string{fmt.Sprintf("--keep %s copies that column to the table", id.Name)}
+			hints = []string{fmt.Sprintf("to have the column %s in the table, add --keep %[1]s", id.Name)}
 		}
 	}
 	outcome := fmt.Sprintf("found %s (%s) in %s and %s", report.Counted(len(summary.Sizes), "cluster"), summary.Shape,

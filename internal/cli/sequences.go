@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/habitcast/habitcast/internal/cluster"
+	"github.com/habitcast/habitcast/internal/report"
 	"github.com/habitcast/habitcast/internal/report/sequencespage"
 	"github.com/habitcast/habitcast/sequences"
 )
@@ -63,7 +65,12 @@ func sequencesFitCommand() *cobra.Command {
 		}
 		return j.fitSequences(j.arg("FILE"), gap, sequencesFit{Options: options, ForReport: j.report != ""}, func(findings sequencespage.Findings) error {
 			summary := findings.Model.Summary()
-			return j.emit(result{table: findings.Model.Bases(1).Table(), summary: summary, notes: summary.Notes, model: findings.Model.Save, report: pageOf(findings)})
+			outcome := fmt.Sprintf("fitted the %v model to %s, with %s of %s", summary.Model,
+				report.Counted(summary.Users, "user"), report.Counted(summary.Events, "event"), report.Counted(summary.Symbols, "kind"))
+			return j.emit(result{
+				table: findings.Model.Bases(1).Table(), summary: summary, notes: slices.Concat(summary.Notes, []string{outcome}),
+				model: findings.Model.Save, report: pageOf(findings),
+			})
 		})
 	})
 	flags := command.Flags()

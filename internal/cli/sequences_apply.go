@@ -150,7 +150,8 @@ Without FILE, the table lists each basis chain's commonest transitions:
   probability   the chance of "to" after "from"
   flow          the part of the basis's steps that are this one
 
-With FILE, it has the columns user,transitions,basis_1,basis_2,... with each user's proportions.`,
+With FILE, it has the columns user,transitions,basis_1,basis_2,... with each user's proportions.
+To put each user in one segment, fit with --model mixture: the columns are then the chances of each.`,
 		Example: "  habitcast sequences profile clicks.model\n  habitcast sequences profile clicks.model clicks.csv -o users.xlsx --report users.html",
 	}, readsTables|writesTable|printsJSON|writesReport|usesThreads|scales, func(j *job) error { return j.profileSequences(gap, top) })
 	command.Flags().IntVar(&top, "top", 5, "list `N` transitions of each basis")

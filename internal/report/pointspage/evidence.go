@@ -37,6 +37,10 @@ func (f findings) evidenceSection() report.Section {
 	case found == best.Clusters:
 	case f.summary.Asked > 0:
 		section.Tone, section.Text = report.Caution, fmt.Sprintf("%s This page shows the %d that were asked for.", section.Text, found)
+	case best.LogRatio > 0:
+		section.Tone = report.Caution
+		section.Text = fmt.Sprintf("The search stopped at %s, but the evidence is higher still at %d, so the number is not firm. Ask for the number that suits your use.",
+			report.Counted(found, "cluster"), best.Clusters)
 	default:
 		section.Text += fmt.Sprintf(" Placing all the rows left %d.", found)
 	}
