@@ -84,6 +84,9 @@ type serving struct {
 }
 
 func (b *bench) startServing(ctx context.Context, models []string) (*serving, error) {
+	if err := b.build(ctx); err != nil {
+		return nil, err
+	}
 	s := &serving{command: exec.CommandContext(ctx, b.binary, append([]string{"serve", "--quiet", "--listen", "127.0.0.1:0"}, models...)...)}
 	s.command.Env, s.command.Stderr = append(os.Environ(), "HABITCAST_TOKEN="), os.Stderr
 	printed, err := s.command.StdoutPipe()

@@ -144,7 +144,10 @@ func (l *callList) addPoints() error {
 			}
 		}
 		l.add("points score", fmt.Sprint(count, ", clusters"), object{"model": "clusters.model", "rows": rows}, func() error { return errorOf(clusters.ScoreTable(l.ctx, data)) })
-		l.add("points score", fmt.Sprint(count, ", conditional density"), object{"model": "density.model", "rows": rows}, func() error { return errorOf(density.ScoreTable(l.ctx, data)) })
+		// Quantiles take far longer than clusters.
+		count = max(count/10, 1)
+		few := points.Data{Names: data.Names, Values: data.Values[:count*len(data.Names)]}
+		l.add("points score", fmt.Sprint(count, ", conditional density"), object{"model": "density.model", "rows": rows[:count]}, func() error { return errorOf(density.ScoreTable(l.ctx, few)) })
 	}
 	return nil
 }

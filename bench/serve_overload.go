@@ -35,7 +35,7 @@ type overloadRun struct {
 
 // overload has many callers send every kind of request, far more than the server can work on.
 func overload(ctx context.Context, url string, calls []servedCall) error {
-	const callers, stretches, stretch = 200, 4, 5 * time.Second
+	const callers, stretches, stretch = 200, 6, 5 * time.Second
 	run := &overloadRun{client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: callers}}, url: url}
 	for _, call := range calls {
 		_, answer, err := post(run.client, url+call.path(), call.body)
