@@ -71,6 +71,9 @@ func TestTheFrontPage(t *testing.T) {
 		b.expect(b.submit(box), part)
 	}
 	b.routeByClicks(boxOf("roads.model", "route"))
+	if run(b, chromedp.Evaluate[bool](fmt.Sprintf(`document.querySelector(%q).hasChildNodes()`, boxOf("roads.model", "eta")+".reply"))) {
+		t.Error("an old arrival time stands beside the links of the new route")
+	}
 	if faults := b.inspect("answers"); faults != "" {
 		t.Error(faults)
 	}

@@ -78,13 +78,20 @@ function curlOf(url, body) {
   return element("details", "more", element("summary", "", "The request, for curl"), element("pre", "", command));
 }
 
+// offerLinks puts a route into the form for arrival times, whose answer was to another question.
+function offerLinks(section, links) {
+  const field = fieldOf(section, "links");
+  field.value = links.join("\n");
+  field.closest(".try").querySelector(".reply").replaceChildren();
+}
+
 async function ask(form) {
   const url = new URL("." + form.dataset.path, location), body = JSON.stringify(requestOf(form));
   const response = await call(url, {method: "POST", headers: {"Content-Type": "application/json"}, body});
   const answer = await response.json();
   const figure = form.parentNode.querySelector(".pick");
   if (figure) drawRoutes(figure, answer.rows ?? []);
-  if (figure && response.ok) fieldOf(form.closest("section"), "links").value = answer.rows[0].links.join("\n");
+  if (figure && response.ok) offerLinks(form.closest("section"), answer.rows[0].links);
   return [...(response.ok ? partsOf(answer) : [failure(answer.detail)]), curlOf(url, body)];
 }
 
