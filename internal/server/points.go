@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -53,15 +52,15 @@ func (m *pointModel) summary() any {
 
 type pointsRequest struct {
 	ModelChoice
-	Row         map[string]any   `json:"row,omitempty" doc:"One point: a number, or null, under the name of each column. Other columns are ignored."`
-	Rows        []map[string]any `json:"rows,omitempty" doc:"Many points."`
-	Percentiles []float64        `json:"percentiles,omitempty" doc:"For a conditional density. The default is 5, 25, 50, 75 and 95."`
+	Row         *point    `json:"row,omitempty" doc:"One point: a number, or null, under the name of each column. Other columns are ignored."`
+	Rows        []point   `json:"rows,omitempty" doc:"Many points."`
+	Percentiles []float64 `json:"percentiles,omitempty" doc:"For a conditional density. The default is 5, 25, 50, 75 and 95."`
 }
 
 func (m *pointModel) score(ctx context.Context, r *pointsRequest, limits Limits) (a answer, err error) {
 	rows := r.Rows
 	if r.Row != nil {
-		rows = []map[string]any{r.Row}
+		rows = []point{*r.Row}
 	}
 	// Empty rows are short in a request, but take the model's full width here.
 	const cellsPerRow = 10
@@ -88,29 +87,32 @@ func (m *pointModel) score(ctx context.Context, r *pointsRequest, limits Limits)
 }
 
 // read returns the model's columns that any row has. A cell that a row lacks is missing.
-func (m *pointModel) read(rows []map[string]any) (points.Data, error) {
-	present := map[string]bool{}
+func (m *pointModel) read(rows []point) (data points.Data, _ error) {
+	const ignored = -1
+	places := map[string]int{}
 	for _, row := range rows {
-		for name := range row {
-			if !present[name] && m.columns[strings.ToLower(name)] {
-				present[name] = true
+		for _, c := range row.cells {
+			if _, known := places[c.name]; known {
+				continue
+			}
+			if places[c.name] = ignored; m.columns[strings.ToLower(c.name)] {
+				places[c.name], data.Names = len(data.Names), append(data.Names, c.name)
 			}
 		}
 	}
-	data := points.Data{Names: slices.Sorted(maps.Keys(present))}
-	if len(present) == 0 || len(present) > len(m.density.Summary().Columns)+len(m.density.Summary().Given) {
+	if len(data.Names) == 0 || len(data.Names) > len(m.density.Summary().Columns)+len(m.density.Summary().Given) {
 		return data, fmt.Errorf("give the model's columns, spelt alike in every row: %s", strings.Join(m.density.Centre().Names, ", "))
 	}
-	data.Values = make([]float64, 0, len(rows)*len(data.Names))
+	data.Values = slices.Repeat([]float64{math.NaN()}, len(rows)*len(data.Names))
 	for i, row := range rows {
-		for _, name := range data.Names {
-			value, isNumber := row[name].(float64)
-			if !isNumber {
-				if value = math.NaN(); row[name] != nil {
-					return data, fmt.Errorf("row %d, column %q: give a number, or null for none", i+1, name)
-				}
+		for _, c := range row.cells {
+			switch place := places[c.name]; {
+			case place == ignored:
+			case c.unusable:
+				return data, fmt.Errorf("row %d, column %q: give a number, or null for none", i+1, c.name)
+			default:
+				data.Row(i)[place] = c.value
 			}
-			data.Values = append(data.Values, value)
 		}
 	}
 	return data, nil
