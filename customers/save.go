@@ -49,7 +49,7 @@ func (p *parameters) isSound() bool {
 }
 
 func (m *responseModel) isSound(columns int) bool {
-	return len(m.Weights) == columns && m.RowsPerOccasion >= 1 && m.Ceiling > 0 &&
+	return len(m.Weights) == columns && m.RowsPerOccasion >= 1 && m.Ceiling > 0 && m.Forgetting >= 0 &&
 		(m.Amounts == nil || len(m.Amounts.Weights) == columns) &&
 		(m.Prior == nil || m.Prior.isSound()) &&
 		len(m.Calendar.Holidays.Days) == len(m.Calendar.Holidays.Kinds) && m.Calendar.Holidays.Names <= len(m.Calendar.Holidays.Days) &&

@@ -12,9 +12,11 @@ import (
 	"math"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // spot is a value in a payload, which can be replaced.
@@ -69,7 +71,10 @@ func nonsense(value any) []any {
 }
 
 // use loads a file and, if that works, uses the model. It runs on one thread, where a panic reaches it.
-func (s subject) use(ctx context.Context, file []byte) (failure string) {
+func (s subject) use(ctx context.Context, file []byte, change string) (failure string) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go guardMemory(ctx, s.name+", "+change)
 	defer func() {
 		if cause := recover(); cause != nil {
 			failure = fmt.Sprintf("%v\n%s", cause, debug.Stack())
@@ -81,6 +86,17 @@ func (s subject) use(ctx context.Context, file []byte) (failure string) {
 		_ = s.explore(ctx, m)
 	}
 	return ""
+}
+
+// guardMemory ends the process before a model that runs away takes all the machine's memory.
+func guardMemory(ctx context.Context, culprit string) {
+	const mostBytes = 1 << 30
+	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
+		if metrics.Read(heap); heap[0].Value.Uint64() > mostBytes && ctx.Err() == nil {
+			panic("the memory grows without bound: " + culprit)
+		}
+	}
 }
 
 func fewQuestions(name string) []byte {
@@ -99,8 +115,9 @@ func TestNonsenseInAFileCannotPanic(t *testing.T) {
 		for _, at := range spots(payload, "", nil, false)[1:] {
 			for _, value := range nonsense(at.value) {
 				at.set(value)
-				if failure := s.use(t.Context(), sealed(info, payload)); failure != "" {
-					t.Errorf("with %s as %.40s: %s", at.place, fmt.Sprint(value), failure)
+				change := fmt.Sprintf("with %s as %.40s", at.place, fmt.Sprint(value))
+				if failure := s.use(t.Context(), sealed(info, payload), change); failure != "" {
+					t.Errorf("%s: %s", change, failure)
 				}
 			}
 			at.set(at.value)
@@ -116,16 +133,17 @@ func FuzzModelFile(f *testing.F) {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 		s := list[int(kind)%len(list)]
 		info, payload := open(s.released())
+		changes := ""
 		for i, change := range []uint8{firstChange, secondChange} {
 			places := spots(payload, "", nil, i == 0)[1:]
 			at := places[int([]uint32{firstPlace, secondPlace}[i])%len(places)]
 			if values := nonsense(at.value); len(values) > 0 {
-				t.Logf("%s: %s becomes %.40s", s.name, at.place, fmt.Sprint(values[int(change)%len(values)]))
+				changes += fmt.Sprintf("with %s as %.40s ", at.place, fmt.Sprint(values[int(change)%len(values)]))
 				at.set(values[int(change)%len(values)])
 			}
 		}
-		if failure := s.use(t.Context(), sealed(info, payload)); failure != "" {
-			t.Error(failure)
+		if failure := s.use(t.Context(), sealed(info, payload), changes); failure != "" {
+			t.Errorf("%s, %s: %s", s.name, changes, failure)
 		}
 	})
 }
