@@ -76,6 +76,37 @@ func shiftGo(dst, x []float64, offset float64) {
 	}
 }
 
+// Affine sets dst[i] = factor x[i] + offset.
+func Affine(dst, x []float64, factor, offset float64) { affine(dst[:len(x)], x, factor, offset) }
+
+func affineGo(dst, x []float64, factor, offset float64) {
+	for i, v := range x {
+		dst[i] = factor*v + offset
+	}
+}
+
+// ZeroBelow sets dst[i] to 0 where x[i] < limit, and to x[i] elsewhere.
+func ZeroBelow(dst, x []float64, limit float64) { zeroBelow(dst[:len(x)], x, limit) }
+
+func zeroBelowGo(dst, x []float64, limit float64) {
+	for i, v := range x {
+		if dst[i] = v; v < limit {
+			dst[i] = 0
+		}
+	}
+}
+
+// Greater sets dst[i] to x[i] where that is greater than y[i], and to y[i] elsewhere.
+func Greater(dst, x, y []float64) { greater(dst[:len(x)], x, y[:len(x)]) }
+
+func greaterGo(dst, x, y []float64) {
+	for i, v := range x {
+		if dst[i] = y[i]; v > y[i] {
+			dst[i] = v
+		}
+	}
+}
+
 // Mul sets dst[i] = x[i] y[i].
 func Mul(dst, x, y []float64) { mul(dst[:len(x)], x, y[:len(x)]) }
 

@@ -107,6 +107,57 @@ func shift(dst, x []float64, offset float64) {
 }
 
 //go:noescape
+func affineAVX512(dst, x []float64, factor, offset float64)
+
+//go:noescape
+func affineAVX2(dst, x []float64, factor, offset float64)
+
+func affine(dst, x []float64, factor, offset float64) {
+	switch active {
+	case setAVX512:
+		affineAVX512(dst, x, factor, offset)
+	case setAVX2:
+		affineAVX2(dst, x, factor, offset)
+	default:
+		affineGo(dst, x, factor, offset)
+	}
+}
+
+//go:noescape
+func zeroBelowAVX512(dst, x []float64, limit float64)
+
+//go:noescape
+func zeroBelowAVX2(dst, x []float64, limit float64)
+
+func zeroBelow(dst, x []float64, limit float64) {
+	switch active {
+	case setAVX512:
+		zeroBelowAVX512(dst, x, limit)
+	case setAVX2:
+		zeroBelowAVX2(dst, x, limit)
+	default:
+		zeroBelowGo(dst, x, limit)
+	}
+}
+
+//go:noescape
+func greaterAVX512(dst, x, y []float64)
+
+//go:noescape
+func greaterAVX2(dst, x, y []float64)
+
+func greater(dst, x, y []float64) {
+	switch active {
+	case setAVX512:
+		greaterAVX512(dst, x, y)
+	case setAVX2:
+		greaterAVX2(dst, x, y)
+	default:
+		greaterGo(dst, x, y)
+	}
+}
+
+//go:noescape
 func mulAVX512(dst, x, y []float64)
 
 //go:noescape

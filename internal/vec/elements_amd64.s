@@ -834,6 +834,391 @@ done5:
 	VZEROUPPER
 	RET
 
+// func affineAVX512(dst []float64, x []float64, factor float64, offset float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·affineAVX512(SB), NOSPLIT, $0-64
+	VBROADCASTSD factor+48(FP), Z0
+	VBROADCASTSD offset+56(FP), Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         x_len+32(FP), DX
+	MOVQ         DX, BX
+	ANDQ         $0x07, BX
+	LEAQ         laneMasks<>+0(SB), SI
+	KMOVB        (SI)(BX*8), K1
+	XORQ         BX, BX
+	CMPQ         DX, $0x20
+	JL           done2
+
+loop1:
+	VMOVUPD (CX)(BX*8), Z2
+	VMULPD  Z0, Z2, Z2
+	VADDPD  Z1, Z2, Z2
+	VMOVUPD Z2, (AX)(BX*8)
+	VMOVUPD 64(CX)(BX*8), Z2
+	VMULPD  Z0, Z2, Z2
+	VADDPD  Z1, Z2, Z2
+	VMOVUPD Z2, 64(AX)(BX*8)
+	VMOVUPD 128(CX)(BX*8), Z2
+	VMULPD  Z0, Z2, Z2
+	VADDPD  Z1, Z2, Z2
+	VMOVUPD Z2, 128(AX)(BX*8)
+	VMOVUPD 192(CX)(BX*8), Z2
+	VMULPD  Z0, Z2, Z2
+	VADDPD  Z1, Z2, Z2
+	VMOVUPD Z2, 192(AX)(BX*8)
+	ADDQ    $0x20, BX
+	SUBQ    $0x20, DX
+	CMPQ    DX, $0x20
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x08
+	JL   done4
+
+loop3:
+	VMOVUPD (CX)(BX*8), Z2
+	VMULPD  Z0, Z2, Z2
+	VADDPD  Z1, Z2, Z2
+	VMOVUPD Z2, (AX)(BX*8)
+	ADDQ    $0x08, BX
+	SUBQ    $0x08, DX
+	CMPQ    DX, $0x08
+	JGE     loop3
+
+done4:
+	TESTQ     DX, DX
+	JZ        done5
+	VMOVUPD.Z (CX)(BX*8), K1, Z2
+	VMULPD    Z0, Z2, Z0
+	VADDPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (AX)(BX*8)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func affineAVX2(dst []float64, x []float64, factor float64, offset float64)
+// Requires: AVX
+TEXT ·affineAVX2(SB), NOSPLIT, $0-64
+	VBROADCASTSD factor+48(FP), Y0
+	VBROADCASTSD offset+56(FP), Y1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         x_len+32(FP), DX
+	MOVQ         DX, BX
+	ANDQ         $0x03, BX
+	NEGQ         BX
+	LEAQ         laneWindow<>+0(SB), SI
+	VMOVUPD      32(SI)(BX*8), Y2
+	XORQ         BX, BX
+	CMPQ         DX, $0x10
+	JL           done2
+
+loop1:
+	VMOVUPD (CX)(BX*8), Y3
+	VMULPD  Y0, Y3, Y3
+	VADDPD  Y1, Y3, Y3
+	VMOVUPD Y3, (AX)(BX*8)
+	VMOVUPD 32(CX)(BX*8), Y3
+	VMULPD  Y0, Y3, Y3
+	VADDPD  Y1, Y3, Y3
+	VMOVUPD Y3, 32(AX)(BX*8)
+	VMOVUPD 64(CX)(BX*8), Y3
+	VMULPD  Y0, Y3, Y3
+	VADDPD  Y1, Y3, Y3
+	VMOVUPD Y3, 64(AX)(BX*8)
+	VMOVUPD 96(CX)(BX*8), Y3
+	VMULPD  Y0, Y3, Y3
+	VADDPD  Y1, Y3, Y3
+	VMOVUPD Y3, 96(AX)(BX*8)
+	ADDQ    $0x10, BX
+	SUBQ    $0x10, DX
+	CMPQ    DX, $0x10
+	JGE     loop1
+
+done2:
+	CMPQ DX, $0x04
+	JL   done4
+
+loop3:
+	VMOVUPD (CX)(BX*8), Y3
+	VMULPD  Y0, Y3, Y3
+	VADDPD  Y1, Y3, Y3
+	VMOVUPD Y3, (AX)(BX*8)
+	ADDQ    $0x04, BX
+	SUBQ    $0x04, DX
+	CMPQ    DX, $0x04
+	JGE     loop3
+
+done4:
+	TESTQ      DX, DX
+	JZ         done5
+	VMASKMOVPD (CX)(BX*8), Y2, Y3
+	VMULPD     Y0, Y3, Y0
+	VADDPD     Y1, Y0, Y0
+	VMASKMOVPD Y0, Y2, (AX)(BX*8)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func zeroBelowAVX512(dst []float64, x []float64, limit float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·zeroBelowAVX512(SB), NOSPLIT, $0-56
+	VBROADCASTSD limit+48(FP), Z0
+	VXORPD       Z1, Z1, Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         x_len+32(FP), DX
+	MOVQ         DX, BX
+	ANDQ         $0x07, BX
+	LEAQ         laneMasks<>+0(SB), SI
+	KMOVB        (SI)(BX*8), K1
+	XORQ         BX, BX
+	CMPQ         DX, $0x20
+	JL           done2
+
+loop1:
+	VMOVUPD   (CX)(BX*8), Z2
+	VCMPPD    $0x11, Z0, Z2, K2
+	VBLENDMPD Z1, Z2, K2, Z2
+	VMOVUPD   Z2, (AX)(BX*8)
+	VMOVUPD   64(CX)(BX*8), Z2
+	VCMPPD    $0x11, Z0, Z2, K2
+	VBLENDMPD Z1, Z2, K2, Z2
+	VMOVUPD   Z2, 64(AX)(BX*8)
+	VMOVUPD   128(CX)(BX*8), Z2
+	VCMPPD    $0x11, Z0, Z2, K2
+	VBLENDMPD Z1, Z2, K2, Z2
+	VMOVUPD   Z2, 128(AX)(BX*8)
+	VMOVUPD   192(CX)(BX*8), Z2
+	VCMPPD    $0x11, Z0, Z2, K2
+	VBLENDMPD Z1, Z2, K2, Z2
+	VMOVUPD   Z2, 192(AX)(BX*8)
+	ADDQ      $0x20, BX
+	SUBQ      $0x20, DX
+	CMPQ      DX, $0x20
+	JGE       loop1
+
+done2:
+	CMPQ DX, $0x08
+	JL   done4
+
+loop3:
+	VMOVUPD   (CX)(BX*8), Z2
+	VCMPPD    $0x11, Z0, Z2, K2
+	VBLENDMPD Z1, Z2, K2, Z2
+	VMOVUPD   Z2, (AX)(BX*8)
+	ADDQ      $0x08, BX
+	SUBQ      $0x08, DX
+	CMPQ      DX, $0x08
+	JGE       loop3
+
+done4:
+	TESTQ     DX, DX
+	JZ        done5
+	VMOVUPD.Z (CX)(BX*8), K1, Z2
+	VCMPPD    $0x11, Z0, Z2, K2
+	VBLENDMPD Z1, Z2, K2, Z2
+	VMOVUPD   Z2, K1, (AX)(BX*8)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func zeroBelowAVX2(dst []float64, x []float64, limit float64)
+// Requires: AVX
+TEXT ·zeroBelowAVX2(SB), NOSPLIT, $0-56
+	VBROADCASTSD limit+48(FP), Y0
+	VXORPD       Y1, Y1, Y1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         x_len+32(FP), DX
+	MOVQ         DX, BX
+	ANDQ         $0x03, BX
+	NEGQ         BX
+	LEAQ         laneWindow<>+0(SB), SI
+	VMOVUPD      32(SI)(BX*8), Y2
+	XORQ         BX, BX
+	CMPQ         DX, $0x10
+	JL           done2
+
+loop1:
+	VMOVUPD   (CX)(BX*8), Y3
+	VCMPPD    $0x11, Y0, Y3, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VMOVUPD   Y3, (AX)(BX*8)
+	VMOVUPD   32(CX)(BX*8), Y3
+	VCMPPD    $0x11, Y0, Y3, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VMOVUPD   Y3, 32(AX)(BX*8)
+	VMOVUPD   64(CX)(BX*8), Y3
+	VCMPPD    $0x11, Y0, Y3, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VMOVUPD   Y3, 64(AX)(BX*8)
+	VMOVUPD   96(CX)(BX*8), Y3
+	VCMPPD    $0x11, Y0, Y3, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VMOVUPD   Y3, 96(AX)(BX*8)
+	ADDQ      $0x10, BX
+	SUBQ      $0x10, DX
+	CMPQ      DX, $0x10
+	JGE       loop1
+
+done2:
+	CMPQ DX, $0x04
+	JL   done4
+
+loop3:
+	VMOVUPD   (CX)(BX*8), Y3
+	VCMPPD    $0x11, Y0, Y3, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VMOVUPD   Y3, (AX)(BX*8)
+	ADDQ      $0x04, BX
+	SUBQ      $0x04, DX
+	CMPQ      DX, $0x04
+	JGE       loop3
+
+done4:
+	TESTQ      DX, DX
+	JZ         done5
+	VMASKMOVPD (CX)(BX*8), Y2, Y3
+	VCMPPD     $0x11, Y0, Y3, Y0
+	VBLENDVPD  Y0, Y1, Y3, Y3
+	VMASKMOVPD Y3, Y2, (AX)(BX*8)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func greaterAVX512(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·greaterAVX512(SB), NOSPLIT, $0-72
+	MOVQ  y_base+48(FP), AX
+	MOVQ  dst_base+0(FP), CX
+	MOVQ  x_base+24(FP), DX
+	MOVQ  x_len+32(FP), BX
+	MOVQ  BX, SI
+	ANDQ  $0x07, SI
+	LEAQ  laneMasks<>+0(SB), DI
+	KMOVB (DI)(SI*8), K1
+	XORQ  SI, SI
+	CMPQ  BX, $0x20
+	JL    done2
+
+loop1:
+	VMOVUPD (DX)(SI*8), Z0
+	VMOVUPD (AX)(SI*8), Z1
+	VMAXPD  Z1, Z0, Z0
+	VMOVUPD Z0, (CX)(SI*8)
+	VMOVUPD 64(DX)(SI*8), Z0
+	VMOVUPD 64(AX)(SI*8), Z1
+	VMAXPD  Z1, Z0, Z0
+	VMOVUPD Z0, 64(CX)(SI*8)
+	VMOVUPD 128(DX)(SI*8), Z0
+	VMOVUPD 128(AX)(SI*8), Z1
+	VMAXPD  Z1, Z0, Z0
+	VMOVUPD Z0, 128(CX)(SI*8)
+	VMOVUPD 192(DX)(SI*8), Z0
+	VMOVUPD 192(AX)(SI*8), Z1
+	VMAXPD  Z1, Z0, Z0
+	VMOVUPD Z0, 192(CX)(SI*8)
+	ADDQ    $0x20, SI
+	SUBQ    $0x20, BX
+	CMPQ    BX, $0x20
+	JGE     loop1
+
+done2:
+	CMPQ BX, $0x08
+	JL   done4
+
+loop3:
+	VMOVUPD (DX)(SI*8), Z0
+	VMOVUPD (AX)(SI*8), Z1
+	VMAXPD  Z1, Z0, Z0
+	VMOVUPD Z0, (CX)(SI*8)
+	ADDQ    $0x08, SI
+	SUBQ    $0x08, BX
+	CMPQ    BX, $0x08
+	JGE     loop3
+
+done4:
+	TESTQ     BX, BX
+	JZ        done5
+	VMOVUPD.Z (DX)(SI*8), K1, Z0
+	VMOVUPD.Z (AX)(SI*8), K1, Z1
+	VMAXPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (CX)(SI*8)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func greaterAVX2(dst []float64, x []float64, y []float64)
+// Requires: AVX
+TEXT ·greaterAVX2(SB), NOSPLIT, $0-72
+	MOVQ    y_base+48(FP), AX
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    x_base+24(FP), DX
+	MOVQ    x_len+32(FP), BX
+	MOVQ    BX, SI
+	ANDQ    $0x03, SI
+	NEGQ    SI
+	LEAQ    laneWindow<>+0(SB), DI
+	VMOVUPD 32(DI)(SI*8), Y0
+	XORQ    SI, SI
+	CMPQ    BX, $0x10
+	JL      done2
+
+loop1:
+	VMOVUPD (DX)(SI*8), Y1
+	VMOVUPD (AX)(SI*8), Y2
+	VMAXPD  Y2, Y1, Y1
+	VMOVUPD Y1, (CX)(SI*8)
+	VMOVUPD 32(DX)(SI*8), Y1
+	VMOVUPD 32(AX)(SI*8), Y2
+	VMAXPD  Y2, Y1, Y1
+	VMOVUPD Y1, 32(CX)(SI*8)
+	VMOVUPD 64(DX)(SI*8), Y1
+	VMOVUPD 64(AX)(SI*8), Y2
+	VMAXPD  Y2, Y1, Y1
+	VMOVUPD Y1, 64(CX)(SI*8)
+	VMOVUPD 96(DX)(SI*8), Y1
+	VMOVUPD 96(AX)(SI*8), Y2
+	VMAXPD  Y2, Y1, Y1
+	VMOVUPD Y1, 96(CX)(SI*8)
+	ADDQ    $0x10, SI
+	SUBQ    $0x10, BX
+	CMPQ    BX, $0x10
+	JGE     loop1
+
+done2:
+	CMPQ BX, $0x04
+	JL   done4
+
+loop3:
+	VMOVUPD (DX)(SI*8), Y1
+	VMOVUPD (AX)(SI*8), Y2
+	VMAXPD  Y2, Y1, Y1
+	VMOVUPD Y1, (CX)(SI*8)
+	ADDQ    $0x04, SI
+	SUBQ    $0x04, BX
+	CMPQ    BX, $0x04
+	JGE     loop3
+
+done4:
+	TESTQ      BX, BX
+	JZ         done5
+	VMASKMOVPD (DX)(SI*8), Y0, Y1
+	VMASKMOVPD (AX)(SI*8), Y0, Y2
+	VMAXPD     Y2, Y1, Y1
+	VMASKMOVPD Y1, Y0, (CX)(SI*8)
+
+done5:
+	VZEROUPPER
+	RET
+
 // func mulAVX512(dst []float64, x []float64, y []float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·mulAVX512(SB), NOSPLIT, $0-72

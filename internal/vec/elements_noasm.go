@@ -28,6 +28,18 @@ func shift(dst, x []float64, offset float64) {
 	shiftGo(dst, x, offset)
 }
 
+func affine(dst, x []float64, factor, offset float64) {
+	affineGo(dst, x, factor, offset)
+}
+
+func zeroBelow(dst, x []float64, limit float64) {
+	zeroBelowGo(dst, x, limit)
+}
+
+func greater(dst, x, y []float64) {
+	greaterGo(dst, x, y)
+}
+
 func mul(dst, x, y []float64) {
 	mulGo(dst, x, y)
 }

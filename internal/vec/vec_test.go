@@ -66,12 +66,15 @@ func requireClose(t *testing.T, name string, got, want []float64, tolerance floa
 func TestElementKernelsMatchTheirTwins(t *testing.T) {
 	type operation func(dst, x, y []float64)
 	kernels := map[string][2]operation{
-		"Mul":   {Mul, mulGo},
-		"Div":   {Div, divGo},
-		"Exp":   {func(dst, x, _ []float64) { Exp(dst, x) }, func(dst, x, _ []float64) { expGo(dst, x) }},
-		"Log":   {func(dst, x, _ []float64) { Log(dst, x) }, func(dst, x, _ []float64) { logGo(dst, x) }},
-		"Axpy":  {func(dst, x, _ []float64) { Axpy(dst, 0.3, x) }, func(dst, x, _ []float64) { axpyGo(dst, 0.3, x) }},
-		"Shift": {func(dst, x, _ []float64) { Shift(dst, x, 3) }, func(dst, x, _ []float64) { shiftGo(dst, x, 3) }},
+		"Mul":       {Mul, mulGo},
+		"Div":       {Div, divGo},
+		"Greater":   {Greater, greaterGo},
+		"Affine":    {func(dst, x, _ []float64) { Affine(dst, x, -2, 3) }, func(dst, x, _ []float64) { affineGo(dst, x, -2, 3) }},
+		"ZeroBelow": {func(dst, x, _ []float64) { ZeroBelow(dst, x, 0.5) }, func(dst, x, _ []float64) { zeroBelowGo(dst, x, 0.5) }},
+		"Exp":       {func(dst, x, _ []float64) { Exp(dst, x) }, func(dst, x, _ []float64) { expGo(dst, x) }},
+		"Log":       {func(dst, x, _ []float64) { Log(dst, x) }, func(dst, x, _ []float64) { logGo(dst, x) }},
+		"Axpy":      {func(dst, x, _ []float64) { Axpy(dst, 0.3, x) }, func(dst, x, _ []float64) { axpyGo(dst, 0.3, x) }},
+		"Shift":     {func(dst, x, _ []float64) { Shift(dst, x, 3) }, func(dst, x, _ []float64) { shiftGo(dst, x, 3) }},
 	}
 	forEachInput(t, func(t *testing.T, x, y []float64) {
 		for name, pair := range kernels {

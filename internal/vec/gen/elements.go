@@ -17,6 +17,9 @@ var elementKernels = []kernel{
 	{"bounds", "(x []float64) (low, high float64)", bounds},
 	{"axpy", "(dst []float64, a float64, x []float64)", axpy},
 	{"shift", "(dst, x []float64, offset float64)", shift},
+	{"affine", "(dst, x []float64, factor, offset float64)", affine},
+	{"zeroBelow", "(dst, x []float64, limit float64)", zeroBelow},
+	{"greater", "(dst, x, y []float64)", func(a *assembler) { pairwise(a, a.VMAXPD) }},
 	{"mul", "(dst, x, y []float64)", func(a *assembler) { pairwise(a, a.VMULPD) }},
 	{"div", "(dst, x, y []float64)", func(a *assembler) { pairwise(a, a.VDIVPD) }},
 }
@@ -69,6 +72,21 @@ func axpy(a *assembler) {
 func shift(a *assembler) {
 	offset := a.scalar("offset")
 	a.mapElements(unrolled, func(_ chunk, x reg.VecVirtual) reg.VecVirtual { return a.apply(a.VADDPD, offset, x) })
+}
+
+func affine(a *assembler) {
+	factor, offset := a.scalar("factor"), a.scalar("offset")
+	a.mapElements(unrolled, func(_ chunk, x reg.VecVirtual) reg.VecVirtual {
+		return a.apply(a.VADDPD, offset, a.apply(a.VMULPD, factor, x))
+	})
+}
+
+func zeroBelow(a *assembler) {
+	limit, zero := a.scalar("limit"), a.zero()
+	a.mapElements(unrolled, func(_ chunk, x reg.VecVirtual) reg.VecVirtual {
+		a.replaceWhere(x, zero, x, lessThan, limit)
+		return x
+	})
 }
 
 func pairwise(a *assembler, instruction func(...operand.Op)) {

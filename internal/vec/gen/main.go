@@ -28,6 +28,7 @@ var groups = map[string][]kernel{
 	"gammas":   gammaKernels,
 	"lanes":    laneKernels,
 	"matrix":   matrixKernels,
+	"normal":   normalKernels,
 	"picks":    pickKernels,
 	"product":  productKernels,
 	"steps":    stepKernels,
