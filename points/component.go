@@ -108,11 +108,14 @@ func (e *evaluator) writeTerms(dst, row []float64) {
 	}
 }
 
+// leastBlockRows fills a few vectors, however many components there are.
+const leastBlockRows = 24
+
 // blocks cuts rows into ranges whose work fits the processor's cache.
 func (e *evaluator) blocks(rows int) shard.Slice[shard.Range] {
 	const cacheValues = 1 << 16
 	size := cacheValues / (e.coefficients.Cols + 2*e.coefficients.Rows)
-	return shard.Ranges(rows, max(24, min(size/8*8, 512)))
+	return shard.Ranges(rows, max(leastBlockRows, min(size/8*8, 512)))
 }
 
 // block is the evaluation of some rows. Its matrices have a row for each component and a column
@@ -145,18 +148,11 @@ func (e *evaluator) evaluate(points vec.Matrix) *block {
 		e.writeTerms(terms.Row(i), points.Row(i))
 	}
 	vec.MatMulT(b.distances, e.coefficients, terms)
-	for i, distance := range b.distances.Data {
-		if distance < 0 { // by rounding
-			distance, b.distances.Data[i] = 0, 0
-		}
-		b.logs.Data[i] = 1 + distance
-	}
+	vec.ZeroBelow(b.distances.Data, b.distances.Data, 0) // negative by rounding
+	vec.Shift(b.logs.Data, b.distances.Data, 1)
 	vec.Log(b.logs.Data, b.logs.Data)
 	for k, peak := range e.peaks {
-		logs, power := b.logs.Row(k), e.powers[k]
-		for i, value := range logs {
-			logs[i] = peak - power*value
-		}
+		vec.Affine(b.logs.Row(k), b.logs.Row(k), -e.powers[k], peak)
 	}
 	return b
 }
@@ -167,24 +163,16 @@ func (b *block) normalise(reach float64) (shares vec.Matrix) {
 	best, sums := b.totals, b.sums
 	copy(best, b.logs.Row(0))
 	for k := 1; k < b.logs.Rows; k++ {
-		for i, value := range b.logs.Row(k) {
-			if value > best[i] {
-				best[i] = value
-			}
-		}
+		vec.Greater(best, b.logs.Row(k), best)
 	}
-	clear(sums)
-	least := math.Exp(-reach)
 	for k := range b.logs.Rows {
-		row := b.logs.Row(k)
-		vec.Axpy(row, -1, best)
-		vec.Exp(row, row)
-		for i, share := range row {
-			if share < least {
-				row[i] = 0
-			}
-		}
-		vec.Axpy(sums, 1, row)
+		vec.Axpy(b.logs.Row(k), -1, best)
+	}
+	vec.Exp(b.logs.Data, b.logs.Data)
+	vec.ZeroBelow(b.logs.Data, b.logs.Data, math.Exp(-reach))
+	clear(sums)
+	for k := range b.logs.Rows {
+		vec.Axpy(sums, 1, b.logs.Row(k))
 	}
 	for i, sum := range sums {
 		sums[i] = 1 / sum

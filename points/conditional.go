@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/habitcast/habitcast/internal/vec"
@@ -57,10 +58,9 @@ func factor(c component, known int) factored {
 
 // eachRow calls visit with the chance of every component, given each row of known values.
 func (c *conditioner) eachRow(known vec.Matrix, visit func(row int, chances []float64)) {
-	const blockRows = 32
-	chances := vec.NewMatrix(blockRows, len(c.components))
-	for from := 0; from < known.Rows; from += blockRows {
-		rows := known.Slice(from, min(from+blockRows, known.Rows))
+	chances := vec.NewMatrix(min(leastBlockRows, known.Rows), len(c.components))
+	for from := 0; from < known.Rows; from += leastBlockRows {
+		rows := known.Slice(from, min(from+leastBlockRows, known.Rows))
 		if from == 0 || known.Cols > 0 { // knowing nothing, all rows are alike
 			c.fillChances(chances, rows)
 		}
@@ -74,9 +74,10 @@ func (c *conditioner) fillChances(dst, known vec.Matrix) {
 	offset := 0
 	for p, e := range c.marginals {
 		e.each(known, func(first int, shares vec.Matrix, _ []float64) {
-			for k := range shares.Rows {
-				for i, share := range shares.Row(k) {
-					dst.Row(first + i)[offset+k] = c.weights[p] * share
+			for i := range shares.Cols {
+				chances, weight := dst.Row(first + i)[offset:][:shares.Rows], c.weights[p]
+				for k := range chances {
+					chances[k] = weight * shares.Data[k*shares.Stride+i]
 				}
 			}
 		})
@@ -86,7 +87,7 @@ func (c *conditioner) fillChances(dst, known vec.Matrix) {
 
 // whiten sets the leading entries of z from the known values and clears the rest. It returns the
 // factor 1 + u by which the targets' spread grows, and their degrees of freedom.
-func (f factored) whiten(z, known []float64) (growth, dof float64) {
+func (f *factored) whiten(z, known []float64) (growth, dof float64) {
 	clear(z)
 	for j, value := range known {
 		if z[j] = value - f.Mean[j]; !f.Spread.full() {
@@ -101,7 +102,7 @@ func (f factored) whiten(z, known []float64) (growth, dof float64) {
 }
 
 // colour turns z into the point Mean + Uᵀz.
-func (f factored) colour(z []float64) {
+func (f *factored) colour(z []float64) {
 	if f.Spread.full() {
 		blas64.Trmv(blas.Trans, f.upper, blas64.Vector{N: len(z), Data: z, Inc: 1})
 	} else {
@@ -120,7 +121,7 @@ func (c *conditioner) draw(point, known, chances []float64, random *rand.Rand) {
 			chosen, left = k, left-chances[k]
 		}
 	}
-	f := c.components[chosen]
+	f := &c.components[chosen]
 	growth, dof := f.whiten(point, known)
 	size := math.Sqrt(growth / distuv.ChiSquared{K: dof, Src: random}.Rand())
 	for j := len(known); j < len(point); j++ {
@@ -135,72 +136,33 @@ func (c *conditioner) outcomes(known, chances []float64) []outcome {
 	const negligible = 1e-7
 	point := make([]float64, len(c.components[0].Mean))
 	outcomes := make([]outcome, len(point)-len(known))
+	count := floats.Count(func(chance float64) bool { return chance >= negligible }, chances)
+	for j := range outcomes {
+		outcomes[j] = newOutcome(count)
+	}
 	for k, chance := range chances {
 		if chance < negligible {
 			continue
 		}
-		f := c.components[k]
-		growth, dof := f.whiten(point, known)
-		f.colour(point)
+		f := &c.components[k]
+		centre, growth := f.given(point, known)
+		dof := f.Dof + float64(len(known))
 		for j, residual := range f.residuals {
-			outcomes[j] = append(outcomes[j], studentT{chance, point[len(known)+j], math.Sqrt(residual * growth / dof), dof})
+			outcomes[j].add(studentT{chance, centre[j], math.Sqrt(residual * growth / dof), dof})
 		}
 	}
 	return outcomes
 }
 
-// outcome is a mixture on one column.
-type outcome []studentT
-
-type studentT struct{ weight, centre, scale, dof float64 }
-
-func (t studentT) cdf(value float64) float64 {
-	z := (value - t.centre) / t.scale
-	switch {
-	case t.dof < 50:
-		return distuv.StudentsT{Sigma: 1, Nu: t.dof}.CDF(z)
-	case t.dof < gaussianDof: // within 1e-5, and many times faster
-		z = math.Copysign(math.Sqrt((t.dof-0.5)*math.Log1p(z*z/t.dof)), z)
+// given returns the centre of the targets, which may lie in scratch, and the growth of their spread.
+func (f *factored) given(scratch, known []float64) (centre []float64, growth float64) {
+	if f.Spread.full() {
+		growth, _ = f.whiten(scratch, known)
+		f.colour(scratch)
+		return scratch[len(known):], growth
 	}
-	return math.Erfc(-z/math.Sqrt2) / 2
-}
-
-// average is the weighted mean of a function of the components.
-func (o outcome) average(of func(studentT) float64) float64 {
-	var sum, weight float64
-	for _, t := range o {
-		sum, weight = sum+t.weight*of(t), weight+t.weight
+	for j, value := range known { // the case of kernels, of which there are thousands
+		growth += (value - f.Mean[j]) * (value - f.Mean[j]) / f.Spread.Values[j]
 	}
-	return sum / weight
-}
-
-func (o outcome) mean() float64 { return o.average(func(t studentT) float64 { return t.centre }) }
-
-// quantile brackets the value by doubling steps from the mean, and closes in by the Illinois method.
-func (o outcome) quantile(level float64) float64 {
-	const tolerance, mostSteps = 1e-6, 200
-	excess := func(value float64) float64 {
-		return o.average(func(t studentT) float64 { return t.cdf(value) }) - level
-	}
-	near := o.mean()
-	nearExcess := excess(near)
-	step := math.Copysign(o.average(func(t studentT) float64 { return t.scale + math.Abs(t.centre-near) }), -nearExcess)
-	far, farExcess := near, nearExcess
-	for range mostSteps {
-		if math.Abs(farExcess) < tolerance*min(level, 1-level) {
-			break
-		}
-		next := far + step
-		if step *= 2; nearExcess*farExcess < 0 {
-			next = far - farExcess*(far-near)/(farExcess-nearExcess)
-		}
-		nextExcess := excess(next)
-		if nextExcess*farExcess < 0 {
-			near, nearExcess = far, farExcess
-		} else {
-			nearExcess /= 2
-		}
-		far, farExcess = next, nextExcess
-	}
-	return far
+	return f.Mean[len(known):], 1 + growth
 }

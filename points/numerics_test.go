@@ -156,14 +156,18 @@ func TestSmallestAgreesWithSorting(t *testing.T) {
 }
 
 func TestQuantilesInvertTheDensity(t *testing.T) {
-	mixed := outcome{{0.5, -3, 0.1, 4}, {0.2, 0, 2, 60}, {0.3, 40, 1, gaussianDof}}
+	components := []studentT{{0.5, -3, 0.1, 4}, {0.2, 0, 2, 60}, {0.2, 40, 1, gaussianDof}, {0.1, 41, 3, gaussianDof}}
+	mixed := newOutcome(len(components))
+	for _, c := range components {
+		mixed.add(c)
+	}
 	for _, level := range []float64{0.001, 0.25, 0.69, 0.71, 0.999} {
-		at := mixed.quantile(level)
-		got := mixed.average(func(c studentT) float64 {
+		at, got := mixed.quantiles()(level), 0.0
+		for _, c := range components {
 			density := distuv.StudentsT{Mu: c.centre, Sigma: c.scale, Nu: c.dof}.Prob
 			low, high := min(at, c.centre), max(at, c.centre)
-			return 0.5 + math.Copysign(quad.Fixed(density, low, high, 2000, nil, 0), at-c.centre)
-		})
+			got += c.weight * (0.5 + math.Copysign(quad.Fixed(density, low, high, 2000, nil, 0), at-c.centre))
+		}
 		if math.Abs(got-level) > 1e-5 {
 			t.Errorf("%g has %g below it, not %g", at, got, level)
 		}

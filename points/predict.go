@@ -40,10 +40,10 @@ func (d *Density) Predict(ctx context.Context, data Data, levels ...float64) ([]
 	}
 	return predictions, d.eachGiven(ctx, data, "predicting", func(c *conditioner, row int, known, chances []float64) {
 		for j, outcome := range c.outcomes(known, chances) {
-			target := b.Columns[b.Given+j]
+			target, quantile := b.Columns[b.Given+j], outcome.quantiles()
 			predictions[j].Means[row] = target.unscaled(outcome.mean())
 			for l, level := range levels {
-				predictions[j].Quantiles[l][row] = target.unscaled(outcome.quantile(level))
+				predictions[j].Quantiles[l][row] = target.unscaled(quantile(level))
 			}
 		}
 	})
