@@ -148,11 +148,10 @@ func (c *counts) unseen(tallies []tally) (cells int) {
 	return cells
 }
 
-// without returns the counts less some of the trips that made them. Cells that become empty remain.
-func (p countPass) without(ctx context.Context, c counts, trips shard.Set[tripShard]) (counts, error) {
-	c.Counts = slices.Clone(c.Counts)
-	return c, p.inBatches(ctx, trips, func() int { return leastBatch / 2 }, func(batch []tally) {
-		c.locate(batch, func(_, place int) { c.Counts[place] = max(c.Counts[place]-1, 0) })
+// recount adds a change to the counts for each sample of some of the trips that made them. Cells that become empty remain.
+func (p countPass) recount(ctx context.Context, c counts, trips shard.Set[tripShard], change float32) error {
+	return p.inBatches(ctx, trips, func() int { return leastBatch / 2 }, func(batch []tally) {
+		c.locate(batch, func(_, place int) { c.Counts[place] = max(c.Counts[place]+change, 0) })
 	})
 }
 
@@ -175,13 +174,20 @@ const busyCells = 170
 
 func (c *counts) totals() weekTotals {
 	t := weekTotals{samples: make([]float64, len(c.Starts)-1), places: make([]int32, len(c.Starts)-1)}
+	size := int32(0)
+	for owner := range t.places {
+		if cells, _ := c.of(owner); len(cells) >= busyCells {
+			t.places[owner], size = size, size+bins
+		}
+	}
+	t.busy = make([]float32, size)
 	for owner := range t.samples {
 		cells, counts := c.of(owner)
+		total := 0.0
 		for _, count := range counts {
-			t.samples[owner] += float64(count)
+			total += float64(count)
 		}
-		if len(cells) >= busyCells {
-			t.places[owner], t.busy = int32(len(t.busy)), append(t.busy, make([]float32, bins)...)
+		if t.samples[owner] = total; len(cells) >= busyCells {
 			addCells((*[bins]float32)(t.busy[t.places[owner]:]), cells, counts, 1)
 		}
 	}

@@ -29,25 +29,6 @@ type saved struct {
 	Landmarks    *landmarks
 }
 
-// MostBytes adds up the parts that grow with the network and the samples, and allows for the rest.
-func (s saved) MostBytes() int {
-	const rest, perLink, perNode, perBend, perTurn = 1 << 18, 50, 28, 5, 11
-	net := &s.Network
-	size := rest + perLink*len(net.IDs) + perNode*net.Nodes + perBend*len(net.Bends) + perTurn*len(net.Seen) + 3*len(s.Timetable.Means)
-	for _, texts := range [][]string{net.IDs, net.Names} {
-		for _, text := range texts {
-			size += len(text)
-		}
-	}
-	if s.Pooled != nil {
-		size += 6 * len(s.Pooled.Counts.Cells)
-	}
-	if marks := s.Landmarks; marks != nil {
-		size += 4 * (len(marks.Starts) + len(marks.Ends) + len(marks.Vertices) + len(marks.Seconds) + len(marks.Daytime))
-	}
-	return size
-}
-
 // Save writes the model, with its network.
 func (m *Model) Save(w io.Writer) error { return modelfile.Write(w, Kind, fileVersion, m.saved) }
 
@@ -83,10 +64,20 @@ func Load(r io.Reader) (*Model, error) {
 }
 
 // packed is a slice that is saved as its bytes, which load many times faster than a list of numbers.
-type packed[T uint16 | int32 | uint32 | float32 | float64] []T
+type packed[T byte | uint16 | int32 | uint32 | float32 | float64] []T
 
-func (p packed[T]) MarshalBinary() ([]byte, error) {
-	return binary.Append(nil, binary.LittleEndian, []T(p))
+func (p packed[T]) Len() int { return len(p) * binary.Size(T(0)) }
+
+func (p packed[T]) WriteTo(w io.Writer) (written int64, err error) {
+	var buffer []byte
+	for part := range slices.Chunk([]T(p), 1<<14) {
+		buffer, _ = binary.Append(buffer[:0], binary.LittleEndian, part) // It fails only for other types.
+		count, err := w.Write(buffer)
+		if written += int64(count); err != nil {
+			return written, err
+		}
+	}
+	return written, nil
 }
 
 func (p *packed[T]) UnmarshalBinary(data []byte) error {

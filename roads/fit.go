@@ -85,7 +85,10 @@ func (m *Model) fitLinks(ctx context.Context, samples *Samples, seen *survey) (r
 	// These are some of the validation trips, which the rehearsed estimator has not seen.
 	every := validationFold.Every * max(1, samples.trips/validationFold.Every/calibrationTrips)
 	trips, err := samples.heldOut(ctx, fold{validationFold.Index, every})
-	return rehearsal{[]shard.Set[tripShard]{trips}, func(context.Context, shard.Set[tripShard]) (estimator, error) { return rehearsed, nil }}, err
+	lend := func(_ context.Context, _ shard.Set[tripShard], use func(estimator) error) error {
+		return use(rehearsed)
+	}
+	return rehearsal{[]shard.Set[tripShard]{trips}, lend}, err
 }
 
 func (m *Model) addNotes(seen *survey) {

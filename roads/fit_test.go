@@ -245,9 +245,3 @@ func TestFitStopsWhenCancelled(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
-
-func TestSavingReservesEnoughAndLittleMore(t *testing.T) {
-	if size, reserved := len(bytesOf(townModel())), townModel().saved.MostBytes(); reserved < size || reserved > size+1<<18+size/10 {
-		t.Errorf("%d bytes are reserved for %d", reserved, size)
-	}
-}

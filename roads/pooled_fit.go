@@ -61,21 +61,27 @@ func (f *pooledFit) appendLessons(ctx context.Context, lessons []lesson, trips s
 			}
 		}
 	})
-	without, err := f.without(ctx, trips)
-	if err := cmp.Or(countErr, pickErr, err); err != nil {
+	if err := cmp.Or(countErr, pickErr); err != nil {
 		return nil, err
 	}
 	learnt := lessons[len(lessons):][:len(held)]
-	return lessons[:len(lessons)+len(held)], eachSample(ctx, without, held, func(r reader, i int) { learnt[i] = r.(*pooledReader).lesson(held[i]) })
+	return lessons[:len(lessons)+len(held)], f.without(ctx, trips, func(e estimator) error {
+		return eachSample(ctx, e, held, func(r reader, i int) { learnt[i] = r.(*pooledReader).lesson(held[i]) })
+	})
 }
 
-// without returns the estimator that has not seen some trips. It is as large as the model, so it is
-// made again when it is needed again.
-func (f *pooledFit) without(ctx context.Context, trips shard.Set[tripShard]) (estimator, error) {
-	counted, err := f.counter.without(ctx, f.all.Counts, trips)
-	p := newPooled(f.all.net, f.all.Edges, counted)
+// without lends the estimator that has not seen some trips. The counts are most of a fit's memory, so
+// the trips are taken out of them in place, and put back afterwards.
+func (f *pooledFit) without(ctx context.Context, trips shard.Set[tripShard], use func(estimator) error) error {
+	if err := f.counter.recount(ctx, f.all.Counts, trips, -1); err != nil {
+		return err
+	}
+	p := newPooled(f.all.net, f.all.Edges, f.all.Counts)
 	p.Gate = f.all.Gate
-	return p, err
+	if err := use(p); err != nil {
+		return err
+	}
+	return f.counter.recount(ctx, f.all.Counts, trips, 1)
 }
 
 // newPooled returns the estimator of some counts, but for its gate.

@@ -10,10 +10,10 @@ import (
 	"github.com/habitcast/habitcast/roads/network"
 )
 
-// rehearsal holds folds of trips, and gives an estimator that has not seen a fold.
+// rehearsal holds folds of trips, and lends an estimator that has not seen a fold.
 type rehearsal struct {
 	folds   []shard.Set[tripShard]
-	without func(context.Context, shard.Set[tripShard]) (estimator, error)
+	without func(ctx context.Context, fold shard.Set[tripShard], use func(estimator) error) error
 }
 
 // rehearsedTrip is a trip as it was predicted without it, but for what its links share.
@@ -66,12 +66,12 @@ func (m *Model) rehearse(ctx context.Context, plan rehearsal, trips shard.Set[tr
 			driven[s.Link] = true
 		}
 	})
-	e, err := plan.without(ctx, trips)
+	var times *timetable
+	err := plan.without(ctx, trips, func(e estimator) (err error) {
+		times, err = newTimetable(ctx, e, driven)
+		return err
+	})
 	if err := cmp.Or(drivenErr, err); err != nil {
-		return none, err
-	}
-	times, err := newTimetable(ctx, e, driven)
-	if err != nil {
 		return none, err
 	}
 	return shard.Keep(ctx, trips, shard.Func[tripShard, []rehearsedTrip](func(_ context.Context, part tripShard) ([]rehearsedTrip, error) {

@@ -49,7 +49,7 @@ type timetable struct {
 	Rows packed[uint32]
 	// Means and Spreads hold all rows for one slot, then for the next.
 	Means   packed[short]
-	Spreads []byte
+	Spreads packed[byte]
 	// Sharing is the part of each link's spread that comes with delays on the links around it.
 	Sharing packed[short]
 }

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"io/fs"
 	"math"
 
 	"github.com/fxamacker/cbor/v2"
@@ -51,9 +52,6 @@ type Info struct {
 	Version int
 }
 
-// Large is a payload that can say about how much room it needs. A buffer that has to grow takes three times that.
-type Large interface{ MostBytes() int }
-
 // Write stores the exported fields of the payload. They are stored by name, so a field can be added
 // without a new version if its zero value means what older files meant.
 func Write(w io.Writer, kind string, version int, payload any) error {
@@ -61,7 +59,7 @@ func Write(w io.Writer, kind string, version int, payload any) error {
 	if err != nil {
 		return fmt.Errorf("encoding a %s model: %w", kind, err)
 	}
-	head := header{Version: uint32(version), Length: uint64(len(body))}
+	head := header{Version: uint32(version), Length: body.size()}
 	if copy(head.Kind[:], kind) < len(kind) {
 		return fmt.Errorf("the model kind %q is longer than %d bytes", kind, len(head.Kind))
 	}
@@ -70,8 +68,13 @@ func Write(w io.Writer, kind string, version int, payload any) error {
 	if err != nil {
 		return err
 	}
-	sum := sha256.Sum256(body)
-	_, err = io.Copy(w, io.MultiReader(bytes.NewReader(start), bytes.NewReader(body), bytes.NewReader(sum[:])))
+	sum := sha256.New()
+	if _, err = w.Write(start); err == nil {
+		err = body.write(io.MultiWriter(w, sum))
+	}
+	if err == nil {
+		_, err = w.Write(sum.Sum(nil))
+	}
 	return err
 }
 
@@ -122,9 +125,20 @@ func readHeader(r io.Reader) (info Info, length int64, err error) {
 	return Info{string(bytes.TrimRight(head.Kind[:], "\x00")), int(head.Version)}, int64(head.Length), nil
 }
 
-// readBody grows its buffer with what arrives, so that a false length reserves no memory.
+// readAtMost reserves room only for what a file really holds, so that a false length takes no memory.
+func readAtMost(r io.Reader, most int64) ([]byte, error) {
+	if file, isFile := r.(fs.File); isFile {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			buffer := bytes.NewBuffer(make([]byte, 0, min(info.Size(), most)+bytes.MinRead))
+			_, err := buffer.ReadFrom(io.LimitReader(r, most))
+			return buffer.Bytes(), err
+		}
+	}
+	return io.ReadAll(io.LimitReader(r, most))
+}
+
 func readBody(r io.Reader, length int64) ([]byte, error) {
-	rest, err := io.ReadAll(io.LimitReader(r, length+sha256.Size+1))
+	rest, err := readAtMost(r, length+sha256.Size+1)
 	if err != nil {
 		return nil, err
 	}
@@ -135,21 +149,6 @@ func readBody(r io.Reader, length int64) ([]byte, error) {
 		return nil, fmt.Errorf("%w: its content does not match its checksum; %s", ErrAltered, restore)
 	}
 	return rest[:length], nil
-}
-
-func encode(payload any) ([]byte, error) {
-	options := cbor.CoreDetEncOptions()
-	options.Time = cbor.TimeRFC3339Nano
-	mode, err := options.UserBufferEncMode()
-	if err != nil {
-		return nil, err
-	}
-	var body bytes.Buffer // Marshal would copy it once more, and a city's model is large.
-	if large, isLarge := payload.(Large); isLarge {
-		body.Grow(large.MostBytes())
-	}
-	err = mode.MarshalToBuffer(payload, &body)
-	return body.Bytes(), err
 }
 
 func decode(body []byte, payload any) error {
