@@ -22,7 +22,7 @@ type regression struct {
 }
 
 func nadarayaWatson(graph *linkGraph) regression {
-	return regression{spreads, func([]network.Link) func([]tie, network.Link, float64) []tie { return graph.diffuse }}
+	return regression{spreads, func([]network.Link) func([]tie, network.Link, float64) []tie { return graph.kernelRow }}
 }
 
 func nearestNeighbours(net *network.Network) regression {

@@ -95,7 +95,7 @@ func (r *dissertationReader) load(link network.Link) {
 			r.add(densityPlace{int32(slot), 0}, 1)
 		}
 	}
-	r.reached = r.graph.diffuse(r.reached, link, r.Settings.Spread)
+	r.reached = r.graph.kernelRow(r.reached, link, r.Settings.Spread)
 	for _, t := range r.reached {
 		for _, place := range r.densities[t.link] {
 			r.add(place, t.weight)

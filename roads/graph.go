@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/habitcast/habitcast/roads/network"
 )
@@ -110,8 +111,19 @@ type linkGraph struct {
 	starts    []int
 	links     []network.Link
 	weights   []float32
-	diffusers sync.Pool `wire:"-"`
+	diffusers sync.Pool                  `wire:"-"`
+	recent    atomic.Pointer[kernelRows] `wire:"-"`
 }
+
+// kernelRows keeps rows of the kernel at one spread, as every hour and every fit asks for the same ones.
+type kernelRows struct {
+	spread float64
+	rows   sync.Map
+	cells  atomic.Int64
+}
+
+// mostKeptCells take 16 MB.
+const mostKeptCells = 1 << 20
 
 func newLinkGraph(net *network.Network) *linkGraph {
 	g := &linkGraph{starts: make([]int, 1, net.Links()+1)}
@@ -138,8 +150,24 @@ type diffuser struct {
 	before []float64
 }
 
-// diffuse returns a row of K = (I + βH/p)ᵖ (equation 4.8), in the buffer reached. A link with no
-// neighbours has H = 0, and so is similar to itself alone.
+// kernelRow returns a row of K = (I + βH/p)ᵖ (equation 4.8), in a buffer.
+func (g *linkGraph) kernelRow(buffer []tie, from network.Link, spread float64) []tie {
+	kept := g.recent.Load()
+	if kept == nil || kept.spread != spread {
+		kept = &kernelRows{spread: spread}
+		g.recent.Store(kept)
+	}
+	if row, isKept := kept.rows.Load(from); isKept {
+		return append(buffer[:0], row.([]tie)...)
+	}
+	buffer = g.diffuse(buffer, from, spread)
+	if kept.cells.Add(int64(len(buffer))) <= mostKeptCells {
+		kept.rows.Store(from, slices.Clone(buffer))
+	}
+	return buffer
+}
+
+// diffuse works out a kernelRow. A link with no neighbours has H = 0, and so is similar to itself alone.
 func (g *linkGraph) diffuse(reached []tie, from network.Link, spread float64) []tie {
 	reached = append(reached[:0], tie{from, 1})
 	if g.starts[from] == g.starts[from+1] {

@@ -223,7 +223,7 @@ func (p spatialPass) importanceProblem(s *spatial, observations []observation) (
 		fundamental = make([]float64, len(s.Bases))
 	}
 	for _, run := range linkRuns(observations) {
-		reached, similar = p.graph.diffuse(reached, run[0].Link, p.Spread), append(similar[:0], tie{0, 1})
+		reached, similar = p.graph.kernelRow(reached, run[0].Link, p.Spread), append(similar[:0], tie{0, 1})
 		for _, t := range reached {
 			if column := columns[t.link]; column > 0 {
 				similar = append(similar, tie{network.Link(column), t.weight})

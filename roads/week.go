@@ -63,7 +63,11 @@ type dayKernel struct {
 func (k dayKernel) weight(t weekTime, slot int) float64 {
 	const threshold = 0.01 // ε
 	angle := 2 * math.Pi * float64(t-middleOf(slot)) / (hoursPerDay * secondsPerHour)
-	weight := max(math.Exp(k.Concentration*(math.Cos(angle)-1))-threshold, 0)
+	exponent := k.Concentration * (math.Cos(angle) - 1)
+	if exponent < -5 { // Most slots are below the threshold.
+		return 0
+	}
+	weight := max(math.Exp(exponent)-threshold, 0)
 	if t.slot()/hoursPerDay != slot/hoursPerDay {
 		weight *= k.OtherDays
 	}
