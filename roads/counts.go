@@ -99,7 +99,7 @@ func (p countPass) count(ctx context.Context, trips shard.Set[tripShard], task *
 func (c *counts) add(tallies []tally) {
 	fresh := c.unseen(tallies)
 	from, to := len(c.Cells), len(c.Cells)+fresh
-	c.Cells, c.Counts = slices.Grow(c.Cells, fresh)[:to], slices.Grow(c.Counts, fresh)[:to]
+	c.Cells, c.Counts = lengthened(c.Cells, to), lengthened(c.Counts, to)
 	for owner := len(c.Starts) - 2; owner >= 0; owner-- {
 		start, end := int(c.Starts[owner]), to
 		c.Starts[owner+1] = uint32(end)
@@ -120,6 +120,16 @@ func (c *counts) add(tallies []tally) {
 		copy(c.Counts[to:], c.Counts[start:from])
 		from = start
 	}
+}
+
+// lengthened leaves no spare room, which append would and the model would keep.
+func lengthened[T any](values []T, length int) []T {
+	if length == len(values) {
+		return values
+	}
+	longer := make([]T, length)
+	copy(longer, values)
+	return longer
 }
 
 // locate calls visit with each of the sorted tallies and its place among the cells, or -1.

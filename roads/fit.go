@@ -18,6 +18,9 @@ func Fit(ctx context.Context, samples *Samples, options Options) (*Model, error)
 	if samples.rows == 0 {
 		return nil, errors.New("there are no samples to fit")
 	}
+	if options.withDefaults().Method == Pooled {
+		defer shard.Cool(ctx)()
+	}
 	seen, err := samples.survey(ctx)
 	if err != nil {
 		return nil, err
@@ -32,7 +35,6 @@ func Fit(ctx context.Context, samples *Samples, options Options) (*Model, error)
 	if err != nil {
 		return nil, err
 	}
-	shard.Cool(ctx)
 	informed := make([]bool, m.net.Links())
 	for link, count := range seen.perLink {
 		informed[link] = count > 0

@@ -27,6 +27,7 @@ type Store struct {
 	prefix  string
 	folders atomic.Int64
 	used    atomic.Bool
+	cooling atomic.Int32
 	trouble atomic.Pointer[error]
 }
 
@@ -102,11 +103,15 @@ func Memory(ctx context.Context) int64 {
 // Spilling reports whether the context's run keeps its data on disk.
 func Spilling(ctx context.Context) bool { return storeOf(ctx) != nil && storeOf(ctx).used.Load() }
 
-// Cool frees the memory of the shards that are kept warm, for work that follows the last pass over them.
-func Cool(ctx context.Context) {
-	if store := storeOf(ctx); store != nil {
-		store.cache.forget(store.dir)
+// Cool keeps no shards warm until rewarm is called, for work that makes few passes and needs the memory itself.
+func Cool(ctx context.Context) (rewarm func()) {
+	store := storeOf(ctx)
+	if store == nil {
+		return func() {}
 	}
+	store.cooling.Add(1)
+	store.cache.forget(store.dir)
+	return func() { store.cooling.Add(-1) }
 }
 
 func (s *Store) newFolder() string {
@@ -121,11 +126,16 @@ func (s *Store) save(folder string, index int, pointer any) error {
 }
 
 func (s *Store) load(folder string, index int, t reflect.Type) (any, error) {
-	return s.cache.get(filepath.Join(s.dir, folder), index, func() (any, int, error) {
+	read := func() (any, int, error) {
 		pointer := reflect.New(t)
 		size, err := s.read(fileOf(folder, index), pointer.Interface())
 		return pointer.Elem().Interface(), size, err
-	})
+	}
+	if s.cooling.Load() > 0 {
+		shard, _, err := read()
+		return shard, err
+	}
+	return s.cache.get(filepath.Join(s.dir, folder), index, read)
 }
 
 // Write saves what a pointer points to under a name.
