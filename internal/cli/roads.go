@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -10,16 +11,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/habitcast/habitcast/internal/modelfile"
 	"github.com/habitcast/habitcast/internal/report/roadspage"
 	"github.com/habitcast/habitcast/roads"
 	"github.com/habitcast/habitcast/roads/network"
+	"github.com/habitcast/habitcast/roads/osm"
 	"github.com/habitcast/habitcast/table"
 )
 
 func roadsCommand() *cobra.Command {
 	return newGroup("roads", "Travel times, arrival times and routes, from GPS traces",
 		roadsMatchCommand(), roadsFitCommand(), roadsEtaCommand(), roadsRouteCommand(), roadsUnreliableCommand(), roadsEvaluateCommand(), roadsScoreCommand(),
-		roadsExportCommand(), roadsLinkCommand(), roadsSpecialCommand(), roadsLinksCommand())
+		roadsExportCommand(), roadsLinkCommand(), roadsSpecialCommand(), roadsLinksCommand(), roadsSimulateCommand())
 }
 
 // roadsModel loads the argument MODEL. Times without an offset are then on its clock, unless
@@ -28,6 +31,8 @@ func (j *job) roadsModel() (*roads.Model, error) {
 	model, err := loadModel(j, j.arg("MODEL"), roads.Load)
 	if err == nil {
 		j.reading.Location = cmp.Or(j.reading.Location, model.Location())
+	} else if errors.Is(err, modelfile.ErrNotModel) && osm.IsFile(j.arg("MODEL")) {
+		err = fmt.Errorf("%s is a map, not a model; run roads match and roads fit on it first, and if you have no GPS, roads simulate makes some", j.arg("MODEL"))
 	}
 	return model, err
 }
@@ -111,7 +116,7 @@ func busiestNote(flag string, at time.Time) []string {
 	if flag != "" {
 		return nil
 	}
-	return []string{"this is for " + roadspage.Clock(at) + ", the busiest hour; choose another with --at"}
+	return []string{"this is for " + roadspage.Clock(at) + ", the hour with most samples; choose another with --at"}
 }
 
 // narrowed leaves out the columns that are too wide for a terminal, if the table goes to one.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"time"
 
 	"github.com/habitcast/habitcast/internal/report/roadspage"
 	"github.com/habitcast/habitcast/internal/simulated/city"
@@ -59,11 +58,10 @@ func (j *job) simulateCity(networkPath, gpsPath, samplesPath string) (*network.N
 	if err != nil {
 		return nil, nil, err
 	}
-	drives, err := city.Drives(j.ctx, net, city.Options{Trips: trips, Seed: j.seed})
+	gps, err := j.simulateGPS(net, trips)
 	if err != nil {
 		return nil, nil, err
 	}
-	gps := city.Receiver{Every: 5 * time.Second, Noise: 5, Seed: j.seed}.Record(net, drives)
 	matched, err := match.Match(j.ctx, net, gps, match.Options{})
 	if err != nil {
 		return nil, nil, err

@@ -25,7 +25,7 @@ func roadsExportCommand() *cobra.Command {
 
 A table has a row for each link and time, by default every hour of a weekday and of a weekend:
 link,day,time,samples,free_flow,mean,p5,p50,p80,p95,speed_kmh,planning_time_index,buffer_index,p80_p50_ratio.
-GeoJSON has a line for each such row, by default at the busiest hour.
+GeoJSON has a line for each such row, by default at the hour with most samples.
 The format osrm is a file for --segment-speed-file, for one time and one quantile (default: 0.5).`,
 		Example: `  habitcast roads export city.model --observed -o links.parquet
   habitcast roads export city.model --at 08:30 -o morning.geojson

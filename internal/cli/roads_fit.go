@@ -37,8 +37,8 @@ func roadsFitCommand() *cobra.Command {
 	flags.StringVar((*string)(&options.Basis), "basis", "", "the dissertation's `BASIS`: lognormal-mixture (default), gamma-mixture, lognormal or gamma")
 	flags.StringVar((*string)(&options.Hours), "hours", "", "its `USE` of hours: smooth (default), separate or none")
 	flags.IntVar((*int)(&options.Objective), "type", 0, "its objective `N`: 1 counts all samples alike (default), 2 all links")
-	flags.StringArrayVar(&view.links, "link", nil, "show the link `ID` in the report (repeatable; default: the busiest)")
-	flags.StringVar(&view.at, "at", "", atHelp+", for the report (default: the busiest hour)")
+	flags.StringArrayVar(&view.links, "link", nil, "show the link `ID` in the report (repeatable; default: the one with most samples)")
+	flags.StringVar(&view.at, "at", "", atHelp+", for the report (default: the hour with most samples)")
 	return command
 }
 

@@ -29,7 +29,7 @@ The table has the columns link,seconds,cdf,density, with a row for each of --qua
 		Example: "  habitcast roads link city.model L17 --at 08:30 --seconds 20,60 --report link.html",
 	}, readsTables|writesTable|writesReport|usesSeed, func(j *job) error { return j.describeLinks(f) })
 	flags := command.Flags()
-	flags.StringVar(&f.at, "at", "", atHelp+" (default: the busiest hour)")
+	flags.StringVar(&f.at, "at", "", atHelp+" (default: the hour with most samples)")
 	flags.Float64SliceVar(&f.quantiles, "quantiles", nil, "give the seconds that suffice with these `CHANCES`")
 	flags.Float64SliceVar(&f.seconds, "seconds", nil, "give the CDF and density at these `SECONDS`")
 	flags.IntVar(&f.draws, "draws", 0, "draw `N` random times")
@@ -75,4 +75,3 @@ func (j *job) describeLinks(f linkFlags) error {
 	rows := table.New(table.Texts("link", ids), table.Numbers("seconds", seconds), table.Numbers("cdf", cdfs), table.Numbers("density", densities))
 	return j.emit(result{table: rows, notes: busiestNote(f.at, view.At), report: j.modelReport(model, j.arg("MODEL"), view)})
 }
-

@@ -15,7 +15,7 @@ type rankingFlags struct {
 }
 
 func (f *rankingFlags) add(command *cobra.Command) {
-	command.Flags().StringVar(&f.at, "at", "", atHelp+" (default: the busiest hour)")
+	command.Flags().StringVar(&f.at, "at", "", atHelp+" (default: the hour with most samples)")
 	command.Flags().IntVar(&f.top, "top", 20, "list the first `N`, or with 0 all")
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/habitcast/habitcast/internal/report"
@@ -79,7 +78,7 @@ func (g ground) lines(streets []street) [][]report.Place {
 	return lines
 }
 
-func networkSection(ctx context.Context, m *roads.Model, at time.Time, pinned []network.Link, unreliable []roads.Street) (report.Section, error) {
+func networkSection(ctx context.Context, m *roads.Model, at time.Time, pins []report.Pin) (report.Section, error) {
 	g, streets := groundOf(m.Network()), streetsOf(m)
 	caption := "Each street shows its busier direction, at " + Clock(at) + ". Unreliability is the buffer index: the time to add to the mean, to be on time 19 days in 20. Letters mark the least reliable streets."
 	if len(streets) > report.MostMapLines {
@@ -106,12 +105,8 @@ func networkSection(ctx context.Context, m *roads.Model, at time.Time, pinned []
 		{Name: "Unreliability", Values: buffers, Missing: missing, Breaks: breaks(buffers, 0.05), Label: report.Percent},
 		{Name: "Samples", Values: counts, Missing: missing, Breaks: [4]float64{3, 10, 100, 1000}, Label: report.Number},
 	}}
-	for i, s := range slices.Backward(unreliable) {
-		drawn.Pins = append(drawn.Pins, report.Pin{Place: g.place(s.Middle), Text: streetLetters[i]})
-	}
-	for i, link := range pinned {
-		drawn.Pins = append(drawn.Pins, report.Pin{Place: g.place(g.net.PointAt(link, g.net.Length(link)/2)), Text: strconv.Itoa(i + 1)})
-	}
+	drawn.Pins = slices.Clone(pins)
+	slices.Reverse(drawn.Pins) // The first is drawn on top.
 	return report.Section{Heading: "Where it is slow, and where it is hard to predict", Charts: []report.Graphic{drawn}}, nil
 }
 

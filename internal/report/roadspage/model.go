@@ -48,19 +48,20 @@ func Model(ctx context.Context, m *roads.Model, source string, view View) (repor
 	if err != nil {
 		return page, err
 	}
-	unreliable = unreliable[:min(len(unreliable), len(streetLetters))]
+	unreliable = unreliable[:min(len(unreliable), mostStreets)]
+	marked := marksOf(m.Network(), unreliable, view.Links)
 	if m.Network().HasCoordinates() {
-		section, err := networkSection(ctx, m, at, view.Links, unreliable)
+		section, err := networkSection(ctx, m, at, marked.pins)
 		if err != nil {
 			return page, err
 		}
 		page.Sections = append(page.Sections, section)
 	}
 	if len(unreliable) > 0 {
-		page.Sections = append(page.Sections, unreliableSection(m, at, unreliable))
+		page.Sections = append(page.Sections, unreliableSection(m, at, unreliable, marked.streets))
 	}
 	for i, link := range view.Links {
-		page.Sections = append(page.Sections, linkSection(m, link, at, i+1))
+		page.Sections = append(page.Sections, linkSection(m, link, at, marked.links[i]))
 	}
 	special, err := specialSection(ctx, m, at, busy)
 	page.Sections = append(page.Sections, special, samplesSection(s))
@@ -104,7 +105,7 @@ var hourAxis = report.Axis{
 	Ticks: []report.Tick{{At: 0, Label: "0"}, {At: 6, Label: "6"}, {At: 12, Label: "12"}, {At: 18, Label: "18"}, {At: 24, Label: "24"}},
 }
 
-func linkSection(m *roads.Model, link network.Link, at time.Time, number int) report.Section {
+func linkSection(m *roads.Model, link network.Link, at time.Time, mark string) report.Section {
 	net, now := m.Network(), m.Link(link, at)
 	day := report.Chart{
 		Title: "Through the day", X: hourAxis, Y: report.Axis{Label: "seconds", Include: []float64{0}},
@@ -122,8 +123,8 @@ func linkSection(m *roads.Model, link network.Link, at time.Time, number int) re
 	quickest := m.TimeAt(false, weekday.X[slices.Index(weekday.Y, slices.Min(weekday.Y))])
 	shapes := densityChart("The whole distribution", m, link, at, quickest)
 	heading := linkTitle(net, link)
-	if net.HasCoordinates() {
-		heading += fmt.Sprintf(" (%d on the map)", number)
+	if mark != "" {
+		heading += " (" + mark + " on the map)"
 	}
 	return report.Section{
 		Heading: heading, Charts: []report.Graphic{day, shapes},

@@ -8,6 +8,7 @@ import (
 	"github.com/habitcast/habitcast/internal/report"
 	"github.com/habitcast/habitcast/internal/simulated/city"
 	"github.com/habitcast/habitcast/roads"
+	"github.com/habitcast/habitcast/roads/network"
 )
 
 func must[T any](value T, err error) T {
@@ -27,7 +28,7 @@ func TestPagesShowTheirFindings(t *testing.T) {
 		page report.Page
 		want []string
 	}{
-		{must(Model(ctx, e.Model, "city", View{})), []string{"Unreliability", "(1 on the map)", "240 trips"}},
+		{must(Model(ctx, e.Model, "city", View{})), []string{"Unreliability", " on the map)", "240 trips"}},
 		{Evaluation(e, "city"), []string{"Nearest neighbours", report.Fixed(e.Methods[0].Type2, 3), "if links were independent"}},
 		{Routes(e.Model, "city", []roads.Reply{{Answer: answer}}), []string{answer.Routes[0].Depart.Format("15:04"), "several searches"}},
 	} {
@@ -43,5 +44,15 @@ func TestPagesShowTheirFindings(t *testing.T) {
 				t.Errorf("%q has %q", c.page.Title, flaw)
 			}
 		}
+	}
+}
+
+func TestNoPinHidesAnother(t *testing.T) {
+	net := must(city.Streets(5, 1))
+	road := network.Road(0) // The border is two-way.
+	back, other := net.Reverse(road), network.Road(net.Roads()-1)
+	m := marksOf(net, []roads.Street{{Road: road}, {Road: back}}, []network.Link{net.RoadLinks(back)[0], net.RoadLinks(other)[0]})
+	if got := strings.Join(append(m.streets, m.links...), ""); got != "AAA1" || len(m.pins) != 2 {
+		t.Errorf("the marks are %s, on %d pins", got, len(m.pins))
 	}
 }

@@ -24,6 +24,8 @@ func Routes(m *roads.Model, source string, replies []roads.Reply) report.Page {
 	}
 	if len(replies) > 1 {
 		page.Lead = fmt.Sprintf("%s of %s queries have a route. The first %d are shown.", report.Count(len(answered)), report.Count(len(replies)), len(page.Sections))
+	} else {
+		page.Lead, page.Sections[0].Text = page.Sections[0].Text, ""
 	}
 	return page
 }
@@ -72,7 +74,7 @@ func RouteSection(m *roads.Model, heading string, answer *roads.Answer) report.S
 	}
 	return report.Section{
 		Heading: heading, Charts: []report.Graphic{drawn, curves}, Tables: []report.Table{rows},
-		Text: "The chosen route " + Verdict(answer) + ".",
+		Text:      "The chosen route " + Verdict(answer) + ".",
 		FinePrint: []string{fmt.Sprintf("The first route was chosen by the measure %q. %s", q.Risk, search)},
 	}
 }

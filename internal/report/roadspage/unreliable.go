@@ -9,16 +9,16 @@ import (
 	"github.com/habitcast/habitcast/roads"
 )
 
-// streetLetters mark the least reliable streets, in the table and on the map.
-var streetLetters = []string{"A", "B", "C", "D", "E", "F", "G", "H"}
+// mostStreets is how many of the least reliable a page shows.
+const mostStreets = 8
 
-func unreliableSection(m *roads.Model, at time.Time, streets []roads.Street) report.Section {
+func unreliableSection(m *roads.Model, at time.Time, streets []roads.Street, letters []string) report.Section {
 	net := m.Network()
 	rows := report.Table{Columns: append([]report.Column{{Name: "Street"}}, numeric("Usual", "Bad day", "Buffer")...)}
 	for i, s := range streets {
 		name := cmp.Or(s.Name, "Link "+net.ID(net.RoadLinks(s.Road)[0]))
 		if net.HasCoordinates() {
-			name = fmt.Sprintf("%s · %s, going %s", streetLetters[i], name, s.Heading)
+			name = fmt.Sprintf("%s · %s, going %s", letters[i], name, s.Heading)
 		}
 		name += ", " + report.Fixed(net.RoadLength(s.Road), 0) + " m"
 		rows.Rows = append(rows.Rows, report.Row{Cells: []string{name, duration(s.P50), duration(s.P95), report.Percent(s.BufferIndex())}})
