@@ -99,7 +99,8 @@ func (p countPass) count(ctx context.Context, trips shard.Set[tripShard], task *
 func (c *counts) add(tallies []tally) {
 	fresh := c.unseen(tallies)
 	from, to := len(c.Cells), len(c.Cells)+fresh
-	c.Cells, c.Counts = lengthened(c.Cells, to), lengthened(c.Counts, to)
+	c.Cells = lengthened(c.Cells, to) // One at a time, so that only one is ever held twice.
+	c.Counts = lengthened(c.Counts, to)
 	for owner := len(c.Starts) - 2; owner >= 0; owner-- {
 		start, end := int(c.Starts[owner]), to
 		c.Starts[owner+1] = uint32(end)

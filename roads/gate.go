@@ -93,26 +93,36 @@ func plainGate() []float64 {
 	return gate
 }
 
-// lesson is what the experts said of a validation sample.
+// lesson is what the experts said of a validation sample. In double precision, a fit's lessons would
+// take nearly the memory of a city's counts.
 type lesson struct {
-	cues      [cues]float64
-	totals    [sources]float64
-	densities [experts]float64
+	cues      [cues]float32
+	totals    [sources]float32
+	densities [experts]float32
+}
+
+func convert[To, From float32 | float64](to []To, from []From) {
+	for i, value := range from {
+		to[i] = To(value)
+	}
 }
 
 func (r *pooledReader) lesson(s sample) (l lesson) {
+	const leastLogDensity = -70 // Its safetyShare is above zero in single precision.
 	r.gather(s.when().slot(), r.classFor(float64(s.Metres)))
-	l.cues, l.totals = r.cues, r.totals
+	convert(l.cues[:], r.cues[:])
+	convert(l.totals[:], r.totals[:])
 	x, densities := float64(s.LogPace), r.blend[:]
 	for i := range densities {
-		densities[i] = max(r.shared.bases[i].logDensity(x, 0), -100)
+		densities[i] = max(r.shared.bases[i].logDensity(x, 0), leastLogDensity)
 	}
 	vec.Exp(densities, densities)
 	for expert := range experts {
-		l.densities[expert] = safetyShare * densities[components-1]
+		density := safetyShare * densities[components-1]
 		if source := expert / widths; r.totals[source] > 0 {
-			l.densities[expert] += vec.Dot(r.histograms[source][:], densities[expert%widths*bins:][:bins]) / r.totals[source]
+			density += vec.Dot(r.histograms[source][:], densities[expert%widths*bins:][:bins]) / r.totals[source]
 		}
+		l.densities[expert] = float32(density)
 	}
 	return l
 }
@@ -128,17 +138,23 @@ func fitGate(ctx context.Context, lessons []lesson) ([]float64, Convergence, err
 // gateLoss returns the lessons' negative log density, and writes its gradient.
 func gateLoss(gradient, gate []float64, lessons []lesson) (loss float64) {
 	slopes, given := vec.NewMatrix(experts, len(lessons)), vec.NewMatrix(cues, len(lessons))
-	shares := make([]float64, experts)
+	var l struct {
+		cues              [cues]float64
+		totals            [sources]float64
+		shares, densities [experts]float64
+	}
 	for i := range lessons {
-		l := &lessons[i]
-		vec.MatVec(shares, vec.View(experts, cues, gate), l.cues[:])
-		openGate(shares, &l.totals)
-		density := vec.Dot(shares, l.densities[:])
+		convert(l.cues[:], lessons[i].cues[:])
+		convert(l.totals[:], lessons[i].totals[:])
+		convert(l.densities[:], lessons[i].densities[:])
+		vec.MatVec(l.shares[:], vec.View(experts, cues, gate), l.cues[:])
+		openGate(l.shares[:], &l.totals)
+		density := vec.Dot(l.shares[:], l.densities[:])
 		loss -= math.Log(density)
-		for expert, share := range shares {
+		for expert, share := range &l.shares {
 			slopes.Data[expert*slopes.Stride+i] = share * (1 - l.densities[expert]/density)
 		}
-		for cue, value := range l.cues {
+		for cue, value := range &l.cues {
 			given.Data[cue*given.Stride+i] = value
 		}
 	}

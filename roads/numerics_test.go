@@ -121,8 +121,11 @@ func TestGradientsAgreeWithDifferences(t *testing.T) {
 		return values
 	}
 	var l lesson
+	for _, values := range [][]float32{l.cues[:], l.totals[:], l.densities[:]} {
+		convert(values, fill(make([]float64, len(values))))
+	}
 	trip, standard := tripCase{start: middleOf(8) + 900, logSeconds: 2}, shapeCase{score: 0.7}
-	for _, values := range [][]float64{l.cues[:], l.totals[:], l.densities[:], trip.traits[:], trip.parts[:], standard.features[:]} {
+	for _, values := range [][]float64{trip.traits[:], trip.parts[:], standard.features[:]} {
 		fill(values)
 	}
 	var pinball quantileLoss
