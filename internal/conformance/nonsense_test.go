@@ -111,6 +111,9 @@ func TestNonsenseInAFileCannotPanic(t *testing.T) {
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	forEachSubject(t, func(t *testing.T, s subject) {
+		if s.name == "plain" || s.name == "full" {
+			t.Skip("extras has the same parts, and takes less time")
+		}
 		info, payload := open(saved(s.reopen(s.released())))
 		for _, at := range spots(payload, "", nil, false)[1:] {
 			for _, value := range nonsense(at.value) {
