@@ -118,8 +118,14 @@ func (l *callList) addSequences() error {
 			request = object{"history": histories[0]}
 		}
 		l.add("sequences predict", fmt.Sprint(count), request, func() error { return errorOf(model.Predict(l.ctx, data, 5)) })
-		l.add("sequences predict", fmt.Sprint(count, ", a goal within 5"), object{"histories": histories, "goal": "checkout", "within": 5}, func() error {
-			return errorOf(model.Reach(l.ctx, data, sequences.Goal{Events: []string{"checkout"}, Within: 5}))
+		// Goals take far longer than next events.
+		some := histories[:max(count/10, 1)]
+		few, err := sequences.New(some)
+		if err != nil {
+			return err
+		}
+		l.add("sequences predict", fmt.Sprint(len(some), ", a goal within 5"), object{"histories": some, "goal": "checkout", "within": 5}, func() error {
+			return errorOf(model.Reach(l.ctx, few, sequences.Goal{Events: []string{"checkout"}, Within: 5}))
 		})
 		l.add("sequences score", fmt.Sprint(count), object{"histories": histories}, func() error { return errorOf(model.Score(l.ctx, data)) })
 	}
