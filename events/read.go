@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -42,7 +43,7 @@ func Read(ctx context.Context, r io.Reader, name string, options table.Options) 
 	if err != nil {
 		return nil, err
 	}
-	log.Notes = append(read.Notes, lookalikeNotes(log.Kinds)...)
+	log.Notes = slices.Concat(read.Notes, lookalikeNotes(log.Kinds))
 	return log, nil
 }
 
@@ -55,7 +56,7 @@ func ReadSources(ctx context.Context, sources []Source, options table.Options) (
 	if err != nil {
 		return nil, err
 	}
-	log.Notes = append(notes, lookalikeNotes(log.Kinds)...)
+	log.Notes = slices.Concat(notes, lookalikeNotes(log.Kinds))
 	return log, nil
 }
 

@@ -103,11 +103,11 @@ func TestWouldRead(t *testing.T) {
 // placedRows gives each row with its place.
 func placedRows(t *table.Table) (rows []string) {
 	for row := range t.Len() {
-		text := fmt.Sprint(t.File(row), t.Line(row))
+		text := fmt.Append(nil, t.File(row), t.Line(row))
 		for i := range t.Columns {
-			text += fmt.Sprint(t.Columns[i].Type) + t.Columns[i].Text(row)
+			text = fmt.Append(text, t.Columns[i].Type, t.Columns[i].Text(row))
 		}
-		rows = append(rows, text)
+		rows = append(rows, string(text))
 	}
 	return rows
 }

@@ -136,17 +136,17 @@ func FuzzModelFile(f *testing.F) {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 		s := list[int(kind)%len(list)]
 		info, payload := open(s.released())
-		changes := ""
+		var changes strings.Builder
 		for i, change := range []uint8{firstChange, secondChange} {
 			places := spots(payload, "", nil, i == 0)[1:]
 			at := places[int([]uint32{firstPlace, secondPlace}[i])%len(places)]
 			if values := nonsense(at.value); len(values) > 0 {
-				changes += fmt.Sprintf("with %s as %.40s ", at.place, fmt.Sprint(values[int(change)%len(values)]))
+				fmt.Fprintf(&changes, "with %s as %.40s ", at.place, fmt.Sprint(values[int(change)%len(values)]))
 				at.set(values[int(change)%len(values)])
 			}
 		}
-		if failure := s.use(t.Context(), sealed(info, payload), changes); failure != "" {
-			t.Errorf("%s, %s: %s", s.name, changes, failure)
+		if failure := s.use(t.Context(), sealed(info, payload), changes.String()); failure != "" {
+			t.Errorf("%s, %s: %s", s.name, &changes, failure)
 		}
 	})
 }

@@ -62,7 +62,7 @@ func TestATokenGuardsAllButHealth(t *testing.T) {
 		expect(t, ask(s, healthPath, ""), http.StatusOK, "ok")
 		for header, right := range map[string]bool{
 			"Bearer " + testToken: true, "bearer " + testToken: true,
-			"": false, "Bearer ": false, testToken: false, "Basic " + testToken: false, "Bearer " + testToken[1:]: false, "Bearer " + testToken + "0": false,
+			"": false, "Bearer": false, testToken: false, "Basic " + testToken: false, "Bearer " + testToken[1:]: false, "Bearer " + testToken + "0": false,
 		} {
 			for path, body := range map[string]string{predictPath: nextAction, "/": "", modelsPath: "", "/metrics": "", "/openapi.json": ""} {
 				r := newRequest(path, body)

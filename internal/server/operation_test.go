@@ -68,7 +68,7 @@ func TestMistakesAreExplained(t *testing.T) {
 		{forecast, `{"events": [{"amount": NaN}]}`, syntax, "at byte 23"},
 		{forecast, `{"seed": 1, "seed": 2}`, syntax, "seed is given twice"},
 		{forecast, `[]`, meaning, "the body must be an object"},
-		{forecast, `{"events": [{}, {"ammount": 1}]}`, meaning, "events[1].ammount is not a field; the fields are user, time, event, amount"},
+		{forecast, `{"events": [{}, {"amounts": 1}]}`, meaning, "events[1].amounts is not a field; the fields are user, time, event, amount"},
 		{forecast, `{"events": [{"amount": "1"}]}`, meaning, "events[0].amount must be a number"},
 		{forecast, `{"events": [{"amount": 1e999}]}`, meaning, "events[0].amount is too large"},
 		{forecast, `{"events": [{"user": true}]}`, meaning, "events[0].user must be text"},

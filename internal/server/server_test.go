@@ -23,14 +23,14 @@ const (
 func fixture(name string) string { return filepath.Join("../conformance/testdata/release1", name) }
 
 // newServer serves a small model of each kind, unless it is given paths.
-func newServer(t testing.TB, options Options, paths ...string) *Server {
-	t.Helper()
+func newServer(tb testing.TB, options Options, paths ...string) *Server {
+	tb.Helper()
 	if paths == nil {
 		paths = each([]string{"full.model", "segment.model", "blend.model", "clusters.model", "pooled.model"}, fixture)
 	}
 	s, err := New(paths, options)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return s
 }
