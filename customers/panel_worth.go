@@ -98,6 +98,7 @@ func (a *appraiser) appraise(m *panelist, into *Worth) {
 	a.score(m)
 	vec.Exp(a.factors.Data, a.factors.Data)
 	for response := range a.Responses {
+		a.keepUnderCeiling(response)
 		a.expect(response, &m.traits[response])
 	}
 	a.followEchoes()
@@ -194,6 +195,21 @@ func (a *appraiser) try(s *state, kind uint16, within span, into scores) {
 	into.add(a.weights, a.changes)
 }
 
+// keepUnderCeiling bounds a response's rates, before and after each change, as the simulator does.
+func (a *appraiser) keepUnderCeiling(response int) {
+	ceiling := a.Responses[response].Ceiling
+	for i := range a.spans {
+		rate := a.part(i, 0)[response]
+		bounded := min(rate, ceiling)
+		a.part(i, 0)[response] = bounded
+		for cause := range len(a.frame.channels) + len(a.Responses) {
+			if change := &a.part(i, 1+cause)[response]; rate > ceiling || rate**change > ceiling {
+				*change = min(rate**change, ceiling) / bounded
+			}
+		}
+	}
+}
+
 // expect sets a response's counts, the revenue of one occasion, and how its count answers other responses.
 func (a *appraiser) expect(response int, t *traits) {
 	counts, calendar := a.counts.Row(response), a.schedule.calendars[response]
@@ -206,7 +222,7 @@ func (a *appraiser) expect(response int, t *traits) {
 	}
 	for i, s := range a.spans {
 		exposure := calendar.at(a.days(a.during.From+s.to)) - calendar.at(a.days(a.during.From+s.from))
-		counts[i] *= exposure * s.discount * min(a.part(i, 0)[response], a.Responses[response].Ceiling)
+		counts[i] *= exposure * s.discount * a.part(i, 0)[response]
 	}
 	boost := t.level.meanFactor() * a.part(0, 0)[len(a.Responses)+response]
 	a.direct[response] = a.Responses[response].RowsPerOccasion * a.frame.rowValue(&a.outline, response, boost)

@@ -232,7 +232,11 @@ func (s *study) warnings(summary Summary) (notes []string) {
 			"raise micro_segments.relaxation, or lower a minimum", p.Slack))
 	}
 	if summary.Spend > 0 && summary.Outcomes[0].Gain.Low < 0 {
-		notes = append(notes, "the log cannot rule out that this plan earns less than no contact at all; run it with a control group")
+		advice := "run it with a control group"
+		if summary.Control > 0 {
+			advice = "customers lift will tell, from its control group"
+		}
+		notes = append(notes, "the log cannot rule out that this plan earns less than no contact at all; "+advice)
 	}
 	return notes
 }
