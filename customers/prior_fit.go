@@ -60,7 +60,11 @@ func (f *priorFitter) gather(ctx context.Context, d *design, courses []course) (
 		return nil, err
 	}
 	gathered := make([][][]evidence, len(courses))
-	err := shard.Fold(ctx, d.shards, evidencePass{d.period, courses, 1 + d.customers/priorCustomers}, func(parts [][]evidence) {
+	// Skipping whole shards saves reading them, and so many still spread over all the ids.
+	const leastShards = 64
+	stride := 1 + d.customers/priorCustomers
+	skip := max(1, min(stride, d.shards.Len()/leastShards))
+	err := shard.Fold(ctx, shard.Every(d.shards, skip), evidencePass{d.period, courses, (stride + skip - 1) / skip}, func(parts [][]evidence) {
 		for i, part := range parts {
 			gathered[i] = append(gathered[i], part)
 		}

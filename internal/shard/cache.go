@@ -24,14 +24,19 @@ type cachedSet struct {
 	span int
 }
 
-// cacheShare of the memory is for the cache. The rest is for the fit's own state, shards in use and garbage.
-const cacheShare = 0.2
+// capacity leaves the rest of the memory to the fit's own state, shards in use and garbage. The first
+// two hardly grow with the data, so a large memory can spare more.
+func (c *Cache) capacity() int64 {
+	const small = 1 << 30
+	return c.memory/5 + max(0, c.memory-small)*2/5
+}
 
 // NewCache returns a cache for a process that may use so many bytes of memory.
 func NewCache(memory int64) *Cache { return &Cache{memory: memory, sets: map[string]*cachedSet{}} }
 
-func (c *Cache) get(folder string, index int, load func() (shard any, size int, _ error)) (any, error) {
+func (c *Cache) get(folder string, index int) (shard any, found bool) {
 	c.mutex.Lock()
+	defer c.mutex.Unlock()
 	set := c.sets[folder]
 	if set == nil {
 		set = &cachedSet{shards: map[int]any{}}
@@ -39,29 +44,35 @@ func (c *Cache) get(folder string, index int, load func() (shard any, size int, 
 	}
 	c.clock++
 	set.lastUsed, set.span = c.clock, max(set.span, index+1)
-	shard, found := set.shards[index]
-	c.mutex.Unlock()
-	if found {
-		return shard, nil
-	}
-	shard, size, err := load()
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if _, raced := set.shards[index]; err == nil && !raced && c.sets[folder] == set && c.makeRoom(int64(size), set) {
-		set.shards[index], set.size, c.size = shard, set.size+int64(size), c.size+int64(size)
-	}
-	return shard, err
+	shard, found = set.shards[index]
+	return shard, found
 }
 
-func (c *Cache) makeRoom(size int64, wanting *cachedSet) bool {
+// hasRoom reports whether a shard that get did not find would stay, and makes room for it if it can.
+func (c *Cache) hasRoom(folder string, size int) bool {
 	const idlePasses = 3
-	fits := func() bool { return float64(c.size+size) <= cacheShare*float64(c.memory) }
-	for folder, set := range c.sets {
-		if !fits() && c.clock-set.lastUsed > idlePasses*int64(max(set.span, wanting.span)) {
-			c.drop(folder)
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	wanting := c.sets[folder]
+	if wanting == nil {
+		return false
+	}
+	for other, set := range c.sets {
+		if !c.fits(size) && other != folder && c.clock-set.lastUsed > idlePasses*int64(max(set.span, wanting.span)) {
+			c.drop(other)
 		}
 	}
-	return fits()
+	return c.fits(size)
+}
+
+func (c *Cache) fits(size int) bool { return c.size+int64(size) <= c.capacity() }
+
+func (c *Cache) put(folder string, index int, shard any, size int) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if set := c.sets[folder]; set != nil && set.shards[index] == nil && c.fits(size) {
+		set.shards[index], set.size, c.size = shard, set.size+int64(size), c.size+int64(size)
+	}
 }
 
 func (c *Cache) drop(folder string) {

@@ -168,7 +168,9 @@ type task struct {
 }
 
 func (s *Store) workOn(ctx context.Context, placed Order, o order, shard int) ([]byte, error) {
-	result, err := o.Results.load(ctx, shard, nil)
+	var lent loan
+	defer lent.repay()
+	result, err := o.Results.load(ctx, shard, nil, &lent)
 	if err != nil {
 		return nil, err
 	}

@@ -41,13 +41,13 @@ func SetOf[S any](source Source[S]) Set[S] {
 func (s Set[S]) Len() int { return s.count }
 
 // Load returns one shard.
-func (s Set[S]) Load(index int) (S, error) { return s.loadTyped(context.Background(), index) }
+func (s Set[S]) Load(index int) (S, error) { return s.loadTyped(context.Background(), index, nil) }
 
 // OnDisk reports whether the set rests on files alone, as data too large for memory does.
 func (s Set[S]) OnDisk() bool { return s.home() != nil }
 
-func (s Set[S]) loadTyped(ctx context.Context, index int) (S, error) {
-	loaded, err := s.load(ctx, index, reflect.TypeFor[S]())
+func (s Set[S]) loadTyped(ctx context.Context, index int, lent *loan) (S, error) {
+	loaded, err := s.load(ctx, index, reflect.TypeFor[S](), lent)
 	shard, _ := loaded.(S)
 	return shard, err
 }
@@ -63,20 +63,20 @@ func (r recipe) home() (store *Store) {
 	return store
 }
 
-func (r recipe) load(ctx context.Context, index int, t reflect.Type) (any, error) {
+func (r recipe) load(ctx context.Context, index int, t reflect.Type, lent *loan) (any, error) {
 	switch {
 	case r.local != nil:
 		return r.local(ctx, index)
 	case r.folder != "":
-		return r.store.load(r.folder, index, t)
+		return r.store.load(r.folder, index, t, lent)
 	case r.step != nil:
-		return r.inputs[0].apply(ctx, r.step, index)
+		return r.inputs[0].apply(ctx, r.step, index, lent)
 	case r.stride > 0:
-		return r.inputs[0].load(ctx, index*r.stride, t)
+		return r.inputs[0].load(ctx, index*r.stride, t, lent)
 	}
 	pair := reflect.New(t).Elem()
 	for i, input := range r.inputs {
-		part, err := input.load(ctx, index, t.Field(i).Type)
+		part, err := input.load(ctx, index, t.Field(i).Type, lent)
 		if err != nil {
 			return nil, err
 		}
@@ -86,13 +86,13 @@ func (r recipe) load(ctx context.Context, index int, t reflect.Type) (any, error
 }
 
 // apply runs a registered pass on one shard.
-func (r recipe) apply(ctx context.Context, pass any, index int) (any, error) {
+func (r recipe) apply(ctx context.Context, pass any, index int, lent *loan) (any, error) {
 	known, found := passes.Load(reflect.TypeOf(pass))
 	if !found {
 		return nil, fmt.Errorf("the pass %T is not registered", pass)
 	}
 	runner := known.(runner)
-	shard, err := r.load(ctx, index, runner.input)
+	shard, err := r.load(ctx, index, runner.input, lent)
 	if err != nil {
 		return nil, err
 	}
@@ -175,7 +175,9 @@ func keep[S, T any](ctx context.Context, source Source[S], pass Pass[S, T], adva
 	}
 	folder := store.newFolder()
 	err := Fold(ctx, Ranges(results.count, 1), Func[Range, struct{}](func(ctx context.Context, one Range) (none struct{}, _ error) {
-		result, err := results.loadTyped(ctx, one.From)
+		var lent loan
+		defer lent.repay()
+		result, err := results.loadTyped(ctx, one.From, &lent)
 		if err != nil {
 			return none, err
 		}

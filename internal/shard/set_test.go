@@ -31,7 +31,12 @@ func (sum) Run(_ context.Context, pair shard.Pair[[]int, []int]) (int, error) {
 	return pair.First[0] + pair.Second[0], nil
 }
 
+type same struct{}
+
+func (same) Run(_ context.Context, values []int) ([]int, error) { return values, nil }
+
 func init() {
+	shard.Register(same{})
 	shard.Register(scale{})
 	shard.Register(sum{})
 }
@@ -68,6 +73,20 @@ func TestSetsGiveTheSameResultsAndErrorsEverywhere(t *testing.T) {
 	}
 	ctx, set := shardtest.OnCrew(t, numbers)
 	check(ctx, set, true)
+}
+
+func TestResultsOutliveTheBuffersOfTheirShards(t *testing.T) {
+	const tooLittleToCache = 1
+	set, err := numbers(shard.WithStore(t.Context(), shard.NewStore(t.TempDir(), tooLittleToCache)))
+	got, passErr := shard.Collect(t.Context(), set, same{})
+	if err = errors.Join(err, passErr); err != nil || len(got) != 200 {
+		t.Fatal(len(got), err)
+	}
+	for i, values := range got {
+		if values[0] != i {
+			t.Fatalf("shard %d now holds %v", i, values)
+		}
+	}
 }
 
 func TestACrewDoesNoPassTwice(t *testing.T) {

@@ -8,6 +8,7 @@ package shard
 
 import (
 	"context"
+	"reflect"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -104,10 +105,12 @@ func runOne[S, R any](ctx context.Context, source Source[S], pass Pass[S, R], in
 		return none, err
 	}
 	var shard S
-	if set, isSet := source.(Set[S]); isSet {
-		shard, err = set.loadTyped(ctx, index)
-	} else {
+	if set, isSet := source.(Set[S]); !isSet {
 		shard, err = source.Load(index)
+	} else if _, registered := passes.Load(reflect.TypeOf(pass)); registered && set.OnDisk() {
+		return runOnLoan(ctx, set, pass, index)
+	} else {
+		shard, err = set.loadTyped(ctx, index, nil)
 	}
 	if err != nil {
 		return none, err

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -125,17 +126,23 @@ func (s *Store) save(folder string, index int, pointer any) error {
 	return s.Write(fileOf(folder, index), pointer)
 }
 
-func (s *Store) load(folder string, index int, t reflect.Type) (any, error) {
-	read := func() (any, int, error) {
-		pointer := reflect.New(t)
-		size, err := s.read(fileOf(folder, index), pointer.Interface())
-		return pointer.Elem().Interface(), size, err
+func (s *Store) load(folder string, index int, t reflect.Type, lent *loan) (any, error) {
+	set := filepath.Join(s.dir, folder)
+	if shard, warm := s.cache.get(set, index); warm {
+		return shard, nil
 	}
-	if s.cooling.Load() > 0 {
-		shard, _, err := read()
-		return shard, err
+	pointer, size, stays := reflect.New(t), 0, false
+	err := s.read(fileOf(folder, index), pointer.Interface(), func(bytes int) []byte {
+		if size, stays = bytes, s.cooling.Load() == 0 && s.cache.hasRoom(set, bytes); stays {
+			return make([]byte, size)
+		}
+		return lent.buffer(size)
+	})
+	shard := pointer.Elem().Interface()
+	if err == nil && stays {
+		s.cache.put(set, index, shard, size)
 	}
-	return s.cache.get(filepath.Join(s.dir, folder), index, read)
+	return shard, err
 }
 
 // Write saves what a pointer points to under a name.
@@ -185,19 +192,34 @@ func (s *Store) permissions() fs.FileMode {
 
 // Read sets the zero value that a pointer points to from the file of that name.
 func (s *Store) Read(name string, pointer any) error {
-	_, err := s.read(name, pointer)
-	return err
+	return s.read(name, pointer, (*loan)(nil).buffer)
 }
 
-func (s *Store) read(name string, pointer any) (size int, _ error) {
-	data, err := os.ReadFile(filepath.Join(s.dir, name))
+func (s *Store) read(name string, pointer any, buffer func(size int) []byte) error {
+	path := filepath.Join(s.dir, name)
+	data, err := readInto(path, buffer)
 	if err != nil {
-		return 0, s.troubled(fmt.Errorf("cannot read a work file: %w", err))
+		return s.troubled(fmt.Errorf("cannot read a work file: %w", err))
 	}
 	if err := wire.Unmarshal(data, pointer, s); err != nil {
-		return 0, fmt.Errorf("the work file %s: %w; run the command again", filepath.Join(s.dir, name), err)
+		return fmt.Errorf("the work file %s: %w; run the command again", path, err)
 	}
-	return len(data), nil
+	return nil
+}
+
+func readInto(path string, buffer func(size int) []byte) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	data := buffer(int(info.Size()))
+	_, err = io.ReadFull(file, data)
+	return data, err
 }
 
 // Has reports whether a file of that name has been written.
