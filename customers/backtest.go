@@ -129,7 +129,8 @@ func (c chooser) walkPenalties(ctx context.Context, chosen []candidate, factors 
 	for _, response := range c.happening() {
 		walked[response], wanted = chosen[response:response+1:response+1], append(wanted, windowFit{response, factors, penaltyRatio, true})
 	}
-	for step := 0; step < penalties && slices.ContainsFunc(wanted, c.worthTrying); step++ {
+	worthTrying := func(w windowFit) bool { return c.worthTrying(w, walked[w.response]) }
+	for step := 0; step < penalties && slices.ContainsFunc(wanted, worthTrying); step++ {
 		tried, err := c.try(ctx, wanted)
 		if err != nil {
 			return err
@@ -155,9 +156,13 @@ func (c chooser) naturalPenalty(response int) float64 {
 	return 0.5 * math.Sqrt(c.models[response].noise()/c.design.observed[response].Count)
 }
 
-// worthTrying is false of a penalty so low that it lets in nearly all noise.
-func (c chooser) worthTrying(w windowFit) bool {
-	const leastShare = 1. / 8
+// worthTrying is false of a penalty so low that it lets in nearly all noise. If the last one that was
+// walked is the best so far, the walk goes further, so as not to end on a slope.
+func (c chooser) worthTrying(w windowFit, walked []candidate) bool {
+	leastShare, last := 1./8, vec.Sum(walked[len(walked)-1].losses())
+	if !slices.ContainsFunc(walked, func(other candidate) bool { return vec.Sum(other.losses()) < last }) {
+		leastShare = 1. / 32
+	}
 	return w.relative || w.penalty > leastShare*c.naturalPenalty(w.response)
 }
 
