@@ -80,7 +80,7 @@ func (g ground) lines(streets []street) [][]report.Place {
 
 func networkSection(ctx context.Context, m *roads.Model, at time.Time, pins []report.Pin) (report.Section, error) {
 	g, streets := groundOf(m.Network()), streetsOf(m)
-	caption := "Each street shows its busier direction, at " + Clock(at) + ". Unreliability is the buffer index: the time to add to the mean, to be on time 19 days in 20. Letters mark the least reliable streets."
+	caption := "Each street shows its busier direction, at " + Clock(at) + ". Unreliability is the buffer index: the time to add to the mean, to be on time 19 days in 20. Letters mark the least reliable streets; close ones share a letter."
 	if len(streets) > report.MostMapLines {
 		caption += " The map shows the busiest " + report.Count(report.MostMapLines) + " of " + report.Counted(len(streets), "street") + "."
 		streets = streets[:report.MostMapLines]
@@ -100,13 +100,11 @@ func networkSection(ctx context.Context, m *roads.Model, at time.Time, pins []re
 		}
 	}
 	const missing = "no samples"
-	drawn := report.Map{Caption: caption, Lines: g.lines(streets), Layers: []report.Layer{
+	drawn := report.Map{Caption: caption, Lines: g.lines(streets), Pins: pins, Layers: []report.Layer{
 		{Name: "Speed, km/h", Values: speeds, Missing: missing, Breaks: breaks(speeds, 1), Label: report.Number, LowIsDark: true},
 		{Name: "Unreliability", Values: buffers, Missing: missing, Breaks: breaks(buffers, 0.05), Label: report.Percent},
 		{Name: "Samples", Values: counts, Missing: missing, Breaks: [4]float64{3, 10, 100, 1000}, Label: report.Number},
 	}}
-	drawn.Pins = slices.Clone(pins)
-	slices.Reverse(drawn.Pins) // The first is drawn on top.
 	return report.Section{Heading: "Where it is slow, and where it is hard to predict", Charts: []report.Graphic{drawn}}, nil
 }
 

@@ -1,6 +1,7 @@
 package roadspage
 
 import (
+	"math"
 	"strconv"
 
 	"github.com/habitcast/habitcast/internal/report"
@@ -8,8 +9,8 @@ import (
 	"github.com/habitcast/habitcast/roads/network"
 )
 
-// marks are the letters of streets and the numbers of links on the map. Whatever lies on a street that
-// has a letter shares it, as one pin would hide another. Without coordinates the marks are empty.
+// marks are the letters of streets and the numbers of links on the map. Places so close that one pin
+// would hide another share the first one's mark. Without coordinates the marks are empty.
 type marks struct {
 	streets, links []string
 	pins           []report.Pin
@@ -20,22 +21,26 @@ func marksOf(net *network.Network, streets []roads.Street, links []network.Link)
 	if !net.HasCoordinates() {
 		return m
 	}
-	g, letters := groundOf(net), map[network.Road]string{}
+	const pinsAcross = 40 // that fit along the map's diagonal
+	low, high := net.Bounds()
+	g, near := groundOf(net), low.Distance(high)/pinsAcross
 	for i, s := range streets {
-		if letters[s.Road] == "" {
-			letter := string(rune('A' + len(m.pins)))
-			letters[s.Road], letters[net.Reverse(s.Road)] = letter, letter
-			m.pins = append(m.pins, report.Pin{Place: g.place(s.Middle), Text: letter})
-		}
-		m.streets[i] = letters[s.Road]
+		m.streets[i] = m.pin(g.place(s.Middle), near, string(rune('A'+len(m.pins))))
 	}
 	lettered := len(m.pins)
 	for i, link := range links {
-		road, _ := net.OnRoad(link)
-		if m.links[i] = letters[road]; m.links[i] == "" {
-			m.links[i] = strconv.Itoa(len(m.pins) - lettered + 1)
-			m.pins = append(m.pins, report.Pin{Place: g.place(net.PointAt(link, net.Length(link)/2)), Text: m.links[i]})
-		}
+		m.links[i] = m.pin(g.place(net.PointAt(link, net.Length(link)/2)), near, strconv.Itoa(len(m.pins)-lettered+1))
 	}
 	return m
+}
+
+// pin returns the text of a pin near a place, and adds one with the new text if there is none.
+func (m *marks) pin(at report.Place, near float64, text string) string {
+	for _, pin := range m.pins {
+		if math.Hypot(pin.East-at.East, pin.North-at.North) < near {
+			return pin.Text
+		}
+	}
+	m.pins = append(m.pins, report.Pin{Place: at, Text: text})
+	return text
 }

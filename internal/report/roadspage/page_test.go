@@ -49,9 +49,8 @@ func TestPagesShowTheirFindings(t *testing.T) {
 
 func TestNoPinHidesAnother(t *testing.T) {
 	net := must(city.Streets(5, 1))
-	road := network.Road(0) // The border is two-way.
-	back, other := net.Reverse(road), network.Road(net.Roads()-1)
-	m := marksOf(net, []roads.Street{{Road: road}, {Road: back}}, []network.Link{net.RoadLinks(back)[0], net.RoadLinks(other)[0]})
+	middle := net.PointAt(0, net.Length(0)/2)
+	m := marksOf(net, []roads.Street{{Middle: middle}, {Middle: middle.Moved(5, 5)}}, []network.Link{0, network.Link(net.Links() - 1)})
 	if got := strings.Join(append(m.streets, m.links...), ""); got != "AAA1" || len(m.pins) != 2 {
 		t.Errorf("the marks are %s, on %d pins", got, len(m.pins))
 	}

@@ -41,7 +41,7 @@ func RouteSection(m *roads.Model, heading string, answer *roads.Answer) report.S
 		Title: "The chance of having arrived", Tall: true, Guides: []report.Guide{{At: q.Chance, Label: report.Percent(q.Chance)}},
 		X: report.Axis{Label: "minutes after leaving"}, Y: report.Axis{Unit: report.Percents, Include: []float64{0, 1}},
 	}
-	rows := report.Table{Columns: append([]report.Column{{Name: "Route"}}, numeric("Leave", "km", "Median, min", "Mean, min", report.Percent(q.Chance)+" by, min")...)}
+	rows := report.Table{Columns: append([]report.Column{{Name: "Route"}}, numeric("Leave", "km", "Median, min", report.Percent(q.Chance)+" by, min")...)}
 	if !q.ArriveBy.IsZero() {
 		rows.Columns = append(rows.Columns, numeric("On time")...)
 		if !q.Depart.IsZero() {
@@ -61,7 +61,7 @@ func RouteSection(m *roads.Model, heading string, answer *roads.Answer) report.S
 		}
 		cells := []string{
 			name, route.Depart.Format("15:04"), report.Fixed(route.Metres/1000, 1),
-			minutes(route.Arrival.Quantile(0.5)), minutes(route.Arrival.Mean()), minutes(route.Arrival.Quantile(q.Chance)),
+			minutes(route.Arrival.Quantile(0.5)), minutes(route.Arrival.Quantile(q.Chance)),
 		}
 		if !q.ArriveBy.IsZero() {
 			cells = append(cells, report.Percent(route.Arrival.CDF(q.ArriveBy.Sub(route.Depart).Seconds())))

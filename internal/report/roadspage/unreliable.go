@@ -25,7 +25,7 @@ func unreliableSection(m *roads.Model, at time.Time, streets []roads.Street, let
 	}
 	return report.Section{
 		Heading: "The least reliable streets", Tables: []report.Table{rows},
-		Text: fmt.Sprintf("At %s, the first of these usually takes %s, but on 1 day in 20 over %s.", Clock(at), duration(streets[0].P50), duration(streets[0].P95)),
+		Text: fmt.Sprintf("At %s, the first of these usually takes %s, but over %s on one day in twenty.", Clock(at), duration(streets[0].P50), duration(streets[0].P95)),
 		FinePrint: []string{"A street runs from one junction to the next. Those of 50 m or more are ranked by buffer index, " +
 			"leaving out the quietest, which together have a tenth of the samples."},
 	}
