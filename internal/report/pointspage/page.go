@@ -95,9 +95,9 @@ func (f findings) verdict() (string, report.Tone) {
 	case count == 1:
 		return "All rows are in one cluster, as asked.", report.Neutral
 	case f.shareSure() >= 0.85:
-		return fmt.Sprintf("The rows fall into %d distinct clusters: %s of them clearly belong to one.", count, placed), report.Good
+		return fmt.Sprintf("There are %d distinct clusters: %s of the rows clearly belong to one.", count, placed), report.Good
 	case f.shareSure() >= 0.5:
-		return fmt.Sprintf("The rows fall into %d clusters that overlap: %s of them clearly belong to one, and the rest lie between two or more.", count, placed), report.Caution
+		return fmt.Sprintf("There are %d clusters that overlap: %s of the rows clearly belong to one, and the rest lie between two or more.", count, placed), report.Caution
 	}
 	return fmt.Sprintf("These %d clusters run into each other: only %s of the rows clearly belong to one. Read them as regions of one cloud, not as separate groups.", count, placed), report.Poor
 }
