@@ -92,11 +92,11 @@ u,2024-01-01 12:00,e
 }
 
 func TestVisitsCutOffByTheEndOfTheLogDoNotCountAsEnded(t *testing.T) {
-	log := "user,time,event\n"
+	log := bytes.NewBufferString("user,time,event\n")
 	for user := range 100 {
-		log += fmt.Sprintf("old%d,2024-01-01 10:00,a\nold%[1]d,2024-01-01 10:01,b\nnew%[1]d,2024-01-01 12:00,a\n", user)
+		fmt.Fprintf(log, "old%d,2024-01-01 10:00,a\nold%[1]d,2024-01-01 10:01,b\nnew%[1]d,2024-01-01 12:00,a\n", user)
 	}
-	data := must(Read(t.Context(), strings.NewReader(log), "log.csv", ReadOptions{Gap: 30 * time.Minute}))
+	data := must(Read(t.Context(), log, "log.csv", ReadOptions{Gap: 30 * time.Minute}))
 	if got := must(after(must(Fit(t.Context(), data, Options{Model: Global})), "a").Reach(Goal{End: true})); got > 0.01 {
 		t.Errorf("a visit ends after a with chance %v, though none was seen to", got)
 	}

@@ -52,7 +52,8 @@ func (all grams) contexts() iter.Seq2[grams, float64] {
 // union yields the grams of both, with the counts of those in both added up.
 func union(a, b grams) iter.Seq[gram] {
 	return func(yield func(gram) bool) {
-		for next := (gram{}); len(a)+len(b) > 0; {
+		for len(a)+len(b) > 0 {
+			var next gram
 			switch {
 			case len(b) == 0 || len(a) > 0 && compareGrams(a[0], b[0]) < 0:
 				next, a = a[0], a[1:]

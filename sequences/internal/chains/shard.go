@@ -66,7 +66,10 @@ func (s *Shard) At(user int) Sequence {
 // All yields each sequence with its index in the shard.
 func (s *Shard) All() iter.Seq2[int, Sequence] {
 	return func(yield func(int, Sequence) bool) {
-		for user := 0; user < s.Len() && yield(user, s.At(user)); user++ {
+		for user := range s.Len() {
+			if !yield(user, s.At(user)) {
+				return
+			}
 		}
 	}
 }
