@@ -5,8 +5,8 @@ import (
 	"math"
 	"strconv"
 
+	"encoding/json/jsontext"
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // point is an object with a value for each column. A map would take far longer to fill than to score.

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"strings"
 
+	"encoding/json/jsontext"
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // These types each take a second form of JSON. With errors.ErrUnsupported they leave the usual one to the decoder.

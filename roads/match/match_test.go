@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"reflect"
 	"runtime"
 	"slices"
@@ -18,6 +20,7 @@ import (
 	"github.com/habitcast/habitcast/internal/simulated/city"
 	"github.com/habitcast/habitcast/roads/match"
 	"github.com/habitcast/habitcast/roads/network"
+	"github.com/habitcast/habitcast/table"
 )
 
 func must[T any](value T, err error) T {
@@ -183,5 +186,18 @@ func BenchmarkMatch(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.N*gps.Fixes())/b.Elapsed().Seconds(), "fixes/s")
 		})
+	}
+}
+
+func TestATableGivesTheTracesOfItsFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "gps.csv")
+	const fixes = "vehicle,trip,time,lon,lat\nvan,1,2024-06-03T08:00:00Z,2.1,48\nbus,1,2024-06-03T08:00:05Z,2.2,48\nvan,1,2024-06-03T08:00:10Z,2.3,48\n"
+	if err := os.WriteFile(path, []byte(fixes), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	got := must(match.FromTable(must(table.ReadFile(t.Context(), path, match.Schema(), table.Options{})))).Traces
+	want := must(match.ReadFiles(t.Context(), []string{path}, table.Options{})).Traces
+	if len(got) != 2 || got[0].ID != "van/1" || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, and from the file %v", got, want)
 	}
 }
