@@ -15,11 +15,12 @@ import (
 
 	"github.com/habitcast/habitcast/customers"
 	"github.com/habitcast/habitcast/events"
+	"github.com/habitcast/habitcast/internal/property"
 )
 
 // Every row of the regression table must agree with counting the events from their definition.
 func TestStatesMatchBruteForce(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		tick := rapid.SampledFrom([]time.Duration{day, 6 * time.Hour, time.Second}).Draw(t, "tick")
 		list := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) events.Event {
 			return events.Event{

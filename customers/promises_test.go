@@ -21,6 +21,7 @@ import (
 
 	"github.com/habitcast/habitcast/customers"
 	"github.com/habitcast/habitcast/events"
+	"github.com/habitcast/habitcast/internal/property"
 )
 
 // run fits and forecasts from a day, or from the end if it is zero.
@@ -269,7 +270,7 @@ func TestContactsChangeTheForecast(t *testing.T) {
 // Whatever the log, the answer is an error or sound numbers.
 func TestAnyTinyLogGivesSoundAnswers(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		unit := rapid.SampledFrom([]time.Duration{time.Second, time.Hour, day, 30 * day}).Draw(r, "unit")
 		list := rapid.SliceOfN(rapid.Custom(func(r *rapid.T) events.Event {
 			return events.Event{

@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/habitcast/habitcast/events"
+	"github.com/habitcast/habitcast/internal/property"
 	"github.com/habitcast/habitcast/table"
 )
 
@@ -52,7 +53,7 @@ func TestNewAndReadGiveAStableSort(t *testing.T) {
 			Amount: rapid.SampledFrom([]float64{events.NoAmount, 0, -1, 2.5}).Draw(r, "amount"),
 		}
 	})
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		must := func(l *events.Log, err error) *events.Log {
 			if err != nil {
 				r.Fatal(err)

@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
+	"github.com/habitcast/habitcast/internal/property"
 	"github.com/habitcast/habitcast/mixture"
 )
 
@@ -94,7 +95,7 @@ func TestALargeSupport(t *testing.T) {
 }
 
 func TestRandomProblemsReachTheOptimum(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		spread := rapid.SampledFrom([]float64{0.01, 1, 5, 100})
 		cells, rows, starts := spread.Draw(t, "cells"), rapid.Float64Range(0, 6).Draw(t, "rows"), spread.Draw(t, "starts")

@@ -15,6 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/habitcast/habitcast/internal/property"
 	"github.com/habitcast/habitcast/internal/simulated/planted"
 )
 
@@ -268,7 +269,7 @@ var anyTable = rapid.Custom(func(t *rapid.T) Data {
 })
 
 func TestAnyTableGetsProperProbabilities(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		data := anyTable.Draw(t, "data")
 		options := rapid.SampledFrom([]ClusterOptions{{}, {Shape: Full}, {Clusters: 2}, {Method: Refit}, {Method: Exemplars, Bandwidth: 1}}).Draw(t, "options")
 		found, err := Cluster(context.Background(), data, options)

@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 	"pgregory.net/rapid"
 
+	"github.com/habitcast/habitcast/internal/property"
 	"github.com/habitcast/habitcast/internal/vec"
 )
 
@@ -131,7 +132,7 @@ func TestEveryCopyIsHeldOutOnce(t *testing.T) {
 }
 
 func TestAnyTableGetsAFiniteDensity(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		ctx, data := context.Background(), anyTable.Draw(t, "data")
 		options := rapid.SampledFrom([]DensityOptions{{}, {Given: []string{"a"}}}).Draw(t, "options")
 		density, err := Fit(ctx, data, options)

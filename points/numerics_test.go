@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 	"pgregory.net/rapid"
 
+	"github.com/habitcast/habitcast/internal/property"
 	"github.com/habitcast/habitcast/internal/simulated/planted"
 	"github.com/habitcast/habitcast/internal/vec"
 )
@@ -145,7 +146,7 @@ func TestLocalVarianceIsTheMeanOverNeighbours(t *testing.T) {
 }
 
 func TestSmallestAgreesWithSorting(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		values := rapid.SliceOfN(rapid.SampledFrom([]float64{0, 1, 2, 3, 4, 5, 6}), 1, 30).Draw(t, "values")
 		count := rapid.IntRange(1, len(values)).Draw(t, "count")
 		want := slices.Sorted(slices.Values(values))[:count]

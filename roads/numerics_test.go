@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mathext"
 	"pgregory.net/rapid"
 
+	"github.com/habitcast/habitcast/internal/property"
 	"github.com/habitcast/habitcast/internal/simulated/city"
 	"github.com/habitcast/habitcast/roads/network"
 )
@@ -22,7 +23,7 @@ func TestGammaShapeSolvesItsEquation(t *testing.T) {
 }
 
 func TestShortKeepsItsPrecision(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		if value := math.Exp2(rapid.Float64Range(-14, 17.9).Draw(t, "power")); math.Abs(lengthen(shorten(value))/value-1) > 1.0/4000 {
 			t.Fatalf("%v became %v", value, lengthen(shorten(value)))
 		}

@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/habitcast/habitcast/internal/property"
 	"github.com/habitcast/habitcast/internal/simulated/clicks"
 )
 
@@ -17,7 +18,7 @@ func TestNextAgreesWithPredict(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		rapid.Check(t, func(r *rapid.T) {
+		property.Check(t, func(r *rapid.T) {
 			history := rapid.SliceOf(rapid.SampledFrom(append(m.Symbols(), "", " home ", "new", "newer"))).Draw(r, "history")
 			top := rapid.IntRange(0, 20).Draw(r, "top")
 			data, _ := New([][]string{history})

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
+	"github.com/habitcast/habitcast/internal/property"
 	"github.com/habitcast/habitcast/internal/simulated/clicks"
 )
 
@@ -38,7 +39,7 @@ func checkDistribution(t rapid.TB, m *Model, state *State) {
 
 // Small random data has sequences of one symbol, symbols never left, missing and new ones.
 func TestPredictionsAreDistributionsOnAnyData(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		sequences := rapid.SliceOfN(rapid.SliceOfN(rapid.SampledFrom([]string{"a", "a", "b", "c", "d", ""}), 0, 8), 0, 14).Draw(t, "sequences")
 		options := Options{Model: rapid.SampledFrom(allKinds).Draw(t, "kind")}
 		options.Memoryless = options.Model != Blend && rapid.Bool().Draw(t, "memoryless")

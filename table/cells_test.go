@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/habitcast/habitcast/internal/property"
 	"github.com/habitcast/habitcast/table"
 )
 
@@ -142,7 +143,7 @@ func TestLocalTimesComeBackOnTheirClock(t *testing.T) {
 }
 
 func TestDecimalsAreRoundedCorrectly(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		cell := rapid.StringMatching(`-?[0-9]{1,12}\.[0-9]{4,12}`).Draw(r, "cell")
 		want, _ := strconv.ParseFloat(cell, 64)
 		for _, written := range []string{cell, strings.Replace(cell, ".", ",", 1), cell + " €"} {

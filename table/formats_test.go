@@ -16,6 +16,7 @@ import (
 	"github.com/xuri/excelize/v2"
 	"pgregory.net/rapid"
 
+	"github.com/habitcast/habitcast/internal/property"
 	"github.com/habitcast/habitcast/table"
 )
 
@@ -49,7 +50,7 @@ func TestEveryFormatReadsBackWhatItWrote(t *testing.T) {
 
 func TestAnyLabelSurvivesASpreadsheetCSV(t *testing.T) {
 	schema := table.Schema{Fields: []table.Field{{Name: "a", Type: table.Text}, {Name: "b", Type: table.Text}}}
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		labels := rapid.SliceOfN(rapid.StringMatching("[-=+@'\" \t\r\n,;|1aü]{1,6}"), 1, 5).Draw(r, "labels")
 		want := table.New(table.Texts("a", labels), table.Texts("b", labels))
 		text := written(t, want, table.SpreadsheetCSV)

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strconv"
 	"time"
+	"uuid"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
-	"uuid"
 )
 
 // parquetDecoder gives the values of one Parquet column their meaning.

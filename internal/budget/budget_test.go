@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/habitcast/habitcast/internal/budget"
+	"github.com/habitcast/habitcast/internal/property"
 	"github.com/habitcast/habitcast/internal/simulated/budgets"
 	"github.com/habitcast/habitcast/internal/vec"
 )
@@ -48,7 +49,7 @@ func solve(t rapid.TB, p *budget.Problem) *budget.Allocation {
 }
 
 func TestWholeContactsKeepEveryLimitOnTrueCosts(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		p, _ := randomProblem(t)
 		allocation := solve(t, p)
 		contacts, broken := allocation.Round()
@@ -82,7 +83,7 @@ func checkWholeAndAvailable(t *rapid.T, p *budget.Problem, contacts budget.Grid)
 }
 
 func TestNoPastLetsTheNextPeriodPassACeiling(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		p, random := randomProblem(t)
 		p.From, p.Past = random.IntN(p.Periods()), p.NewGrid()
 		for period := range p.From {

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/habitcast/habitcast/internal/lasso"
+	"github.com/habitcast/habitcast/internal/property"
 	"github.com/habitcast/habitcast/internal/vec"
 )
 
@@ -63,7 +64,7 @@ func (p problem) violation(fit lasso.Fit, factors []float64) float64 {
 }
 
 func TestEveryFitOnAPathIsOptimal(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		weights := rapid.SliceOfN(rapid.Float64Range(-1, 1), 1, 14).Draw(t, "weights")
 		factors := rapid.SliceOfN(rapid.SampledFrom([]float64{1, 1, 1, 0.1, math.Inf(1)}), len(weights), len(weights)).Draw(t, "factors")
 		p := plant(rapid.Uint64().Draw(t, "seed"), rapid.IntRange(3, 600).Draw(t, "rows"), weights)

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/habitcast/habitcast/internal/property"
 	"github.com/habitcast/habitcast/internal/vec"
 )
 
@@ -130,7 +131,7 @@ func (d decisionProcess) bound(price float64) float64 {
 }
 
 func TestAgreesWithDynamicProgramming(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		d := randomProcess(random, 1+random.IntN(8), 1+random.IntN(45), 1+random.IntN(4), math.Pow(10, 1+6*random.Float64()))
 		p := d.program()

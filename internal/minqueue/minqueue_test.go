@@ -5,10 +5,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/habitcast/habitcast/internal/property"
 )
 
 func TestPopsComeInOrder(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var queue Queue
 		var held []float32
 		keys := rapid.SliceOf(rapid.Float32Range(0, 1e12)).Draw(t, "keys")

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/habitcast/habitcast/internal/property"
 )
 
 var galleryPath = flag.String("gallery", "", "write a page with every kind of chart to this file, to look at")
@@ -111,7 +113,7 @@ func TestAnyNumbersDrawCleanly(t *testing.T) {
 	axis := rapid.Custom(func(t *rapid.T) Axis {
 		return Axis{Label: "axis", Unit: Unit(rapid.IntRange(0, 3).Draw(t, "unit")), Log: rapid.Bool().Draw(t, "log")}
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		chart := Chart{
 			X: axis.Draw(t, "x axis"), Y: axis.Draw(t, "y axis"),
 			Series: []Series{{

@@ -2,11 +2,11 @@ package server
 
 import (
 	"encoding/json"
+	"encoding/json/jsontext"
 	"math"
 	"net/http"
 	"strconv"
 
-	"encoding/json/jsontext"
 	"github.com/parquet-go/jsonlite"
 
 	"github.com/habitcast/habitcast/table"

@@ -1,11 +1,11 @@
 package server
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"math"
 	"strconv"
 
-	"encoding/json/jsontext"
 	"github.com/danielgtaylor/huma/v2"
 )
 

@@ -1,10 +1,10 @@
 package server
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"strings"
 
-	"encoding/json/jsontext"
 	"github.com/danielgtaylor/huma/v2"
 )
 

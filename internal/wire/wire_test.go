@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/habitcast/habitcast/internal/property"
 	"github.com/habitcast/habitcast/internal/wire"
 )
 
@@ -43,7 +44,7 @@ func roundTrip[T any](value T, local any) (copied T, data []byte, err error) {
 }
 
 func TestValuesComeBackEqual(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		value := rapid.Make[varied]().Draw(r, "value")
 		copied, data, err := roundTrip(value, nil)
 		if size, _ := wire.Size(&value); err != nil || !reflect.DeepEqual(copied, value) || size != len(data) {

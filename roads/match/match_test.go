@@ -17,6 +17,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/habitcast/habitcast/internal/property"
 	"github.com/habitcast/habitcast/internal/simulated/city"
 	"github.com/habitcast/habitcast/roads/match"
 	"github.com/habitcast/habitcast/roads/network"
@@ -163,7 +164,7 @@ func TestCancellingStopsTheWork(t *testing.T) {
 }
 
 func TestAnyFixesGiveConnectedPieces(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		_, gps := simulate(1, 20*time.Second, 5)
 		fixes, at := []match.Fix{}, match.Fix{Point: city.Centre}
 		for range rapid.IntRange(1, 60).Draw(t, "fixes") {

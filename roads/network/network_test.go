@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/habitcast/habitcast/internal/modelfile"
+	"github.com/habitcast/habitcast/internal/property"
 	"github.com/habitcast/habitcast/roads/network"
 )
 
@@ -71,7 +72,7 @@ func drawNetwork(t *rapid.T) *network.Network {
 }
 
 func TestRoadsHoldEachLinkOnce(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		net := drawNetwork(t)
 		count := 0
 		for road := range network.Road(net.Roads()) {
@@ -97,7 +98,7 @@ func TestRoadsHoldEachLinkOnce(t *testing.T) {
 }
 
 func TestStatesAllowExactlyTheWalksWithoutABannedRun(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		net := drawNetwork(t)
 		spec := net.Spec()
 		var walk func(state network.State, links []network.Link, depth int)
@@ -131,7 +132,7 @@ func TestStatesAllowExactlyTheWalksWithoutABannedRun(t *testing.T) {
 }
 
 func TestSnapFindsTheClosestPoint(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		net := drawNetwork(t)
 		point := origin.Moved(rapid.Float64Range(-100, 500).Draw(t, "east"), rapid.Float64Range(-100, 500).Draw(t, "north"))
 		want := math.Inf(1)
@@ -160,7 +161,7 @@ func TestSnapFindsTheClosestPoint(t *testing.T) {
 }
 
 func TestPortionsAddUpToTheStretch(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		net := drawNetwork(t)
 		length := net.RoadLength(0)
 		from := length * rapid.Float64Range(0, 1).Draw(t, "from")
@@ -187,7 +188,7 @@ func TestDistanceAgreesWithTheGreatCircle(t *testing.T) {
 }
 
 func TestSpecSurvivesAModelFile(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		saved := drawSpec(t)
 		var file bytes.Buffer
 		var loaded network.Spec
