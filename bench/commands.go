@@ -83,7 +83,8 @@ func commandsSuite(ctx context.Context, b *bench) error {
 		}
 		out := newResults(fmt.Sprintf("Seconds for %v %s", sizes, w.unit), "command", "tiny", "usual", "tenfold", "tenfold, peak MB")
 		for i, line := range w.lines {
-			out.row(strings.TrimSpace(line[:strings.Index(line, "@")]), used[i][0].Seconds, used[i][1].Seconds, used[i][2].Seconds, used[i][2].PeakBytes/1e6)
+			name, _, _ := strings.Cut(line, " @")
+			out.row(name, used[i][0].Seconds, used[i][1].Seconds, used[i][2].Seconds, used[i][2].PeakBytes/1e6)
 		}
 		if err := out.print(); err != nil {
 			return err

@@ -86,7 +86,7 @@ func (a *alternation) refitWindows(ctx context.Context, loss lasso.Loss, wanted 
 	paths := make([]lasso.Path, len(wanted))
 	for i, w := range wanted {
 		paths[i] = lasso.Path{
-			Task:      lasso.Task{Target: w.response, Factors: append(slices.Clip(w.factors), 0)},
+			Target: w.response, Factors: append(slices.Clip(w.factors), 0),
 			Penalties: []float64{w.penalty}, Relative: w.relative, Tolerance: tolerance,
 			Start: a.models[w.response].coefficients(), Hessian: a.fits[w.response].Hessian,
 		}

@@ -157,10 +157,10 @@ func (c chooser) naturalPenalty(response int) float64 {
 }
 
 // worthTrying is false of a penalty so low that it lets in nearly all noise. If the last one that was
-// walked is the best so far, the walk goes further, so as not to end on a slope.
+// walked is clearly the best so far, the walk goes further, so as not to end on a slope.
 func (c chooser) worthTrying(w windowFit, walked []candidate) bool {
-	leastShare, last := 1./8, vec.Sum(walked[len(walked)-1].losses())
-	if !slices.ContainsFunc(walked, func(other candidate) bool { return vec.Sum(other.losses()) < last }) {
+	leastShare := 1. / 8
+	if holdout.Preferred(walked, candidate.losses).penalty == walked[len(walked)-1].penalty {
 		leastShare = 1. / 32
 	}
 	return w.relative || w.penalty > leastShare*c.naturalPenalty(w.response)

@@ -149,7 +149,7 @@ func (b *designBuilder) closeBlock() {
 		return
 	}
 	b.done.Blocks = append(b.done.Blocks, &block{
-		lasso.Steps{Steps: vec.Steps{Columns: drain(&open.Columns), Deltas: drain(&open.Deltas)}, Exposures: drain(&open.Exposures)},
+		lasso.Steps{Columns: drain(&open.Columns), Deltas: drain(&open.Deltas), Exposures: drain(&open.Exposures)},
 		drain(&open.Starts), drain(&open.Responses), drain(&open.Firsts), drain(&open.Stays), nil,
 	})
 	b.state.forget()

@@ -86,7 +86,7 @@ func TestAmountsAndLifetimeValueMatchClosedForms(t *testing.T) {
 func TestTheFullModelBeatsThePlainOneOnAShop(t *testing.T) {
 	slow(t)
 	log := must(market.After(market.Shop(2, 700), 52).Log())
-	e := must(customers.Evaluate(t.Context(), log, customers.EvaluateOptions{Options: customers.Options{Stimuli: shopStimuli}, Backtests: 2}))
+	e := must(customers.Evaluate(t.Context(), log, customers.EvaluateOptions{Stimuli: shopStimuli, Backtests: 2}))
 	full, plain := e.Scores[0], e.Scores[1]
 	if !(full.Forecast.Deviance < 0.95*plain.Forecast.Deviance && full.LogLikelihood > plain.LogLikelihood) {
 		t.Errorf("full %+v %+v, plain %+v %+v", full, full.Forecast, plain, plain.Forecast)

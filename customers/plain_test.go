@@ -31,7 +31,7 @@ func TestStatesMatchBruteForce(t *testing.T) {
 		list = append(list, events.Event{User: "a", Time: start, Kind: "mail", Amount: events.NoAmount}, events.Event{User: "a", Time: start.Add(tick), Kind: "buy", Amount: events.NoAmount})
 		windows := []time.Duration{day, 3 * day}
 		rows := must(customers.Features(t.Context(), logOf(list), customers.FeatureOptions{
-			Options: customers.Options{Stimuli: []string{"mail"}, Windows: windows}, Intervals: true,
+			Stimuli: []string{"mail"}, Windows: windows, Intervals: true,
 		}))
 		for row := range rows.Len() {
 			user, from := rows.Column("user").Text(row), time.UnixMicro(rows.Column("time").Times[row])
@@ -187,4 +187,19 @@ func TestTheBoundedMappingCannotRunAway(t *testing.T) {
 			t.Fatalf("%+v is above the true bound of %g", row, highest)
 		}
 	}
+}
+
+func TestContactsCannotLiftARateWithoutLimit(t *testing.T) {
+	t.Parallel()
+	log := dailyLog(4, 30, 60, func(int, int, []int, []int) float64 { return 0.05 })
+	model := fit(t, log, customers.Options{Model: customers.Plain, Stimuli: dailyStimuli})
+	purchase := &model.Responses[0]
+	lastDaysMail := len(model.Space.Windows) // The columns of purchases come first.
+	purchase.Weights[lastDaysMail] = 200
+	var mails []events.Event
+	for _, user := range log.Users {
+		mails = append(mails, events.Event{User: user, Time: start.AddDate(0, 0, 61), Kind: "mail", Amount: events.NoAmount})
+	}
+	total := forecast(t, model, log, customers.ForecastOptions{Horizon: 2 * day, Contacts: logOf(mails)}).Totals[0].Count
+	requireNear(t, "the day of the mails, over its limit", total/30/(10*purchase.Ceiling*purchase.RowsPerOccasion), 1, 0.05)
 }

@@ -32,14 +32,15 @@ type schedule struct {
 	// The rest has an entry for each piece and response. Within a piece, the count expected so far
 	// is offset + rate × warped time.
 	rates, offsets, logAmounts []float64
-	lowest                     []float64 // by response: the lowest log rate of any piece
+	// By response: the lowest log rate of any piece, the highest rate, and the most that a boosted rate may be.
+	lowest, highest, limits []float64
 }
 
 // build follows a state that holds the outside events, from one time to another.
 func (s *schedule) build(outside *state, weights vec.Matrix, intercepts scores, origin int64, during period) {
 	responses, score := len(s.calendars), slices.Clone(intercepts)
 	s.starts, s.rates, s.offsets, s.logAmounts = s.starts[:0], s.rates[:0], s.offsets[:0], s.logAmounts[:0]
-	s.lowest = slices.Repeat([]float64{math.Inf(1)}, responses)
+	s.lowest, s.highest = slices.Repeat([]float64{math.Inf(1)}, responses), make([]float64, responses)
 	outside.intervals(during.From, during.To, func(from, _ int64, _ []event) {
 		score.add(weights, outside.changes())
 		s.starts = append(s.starts, float64(from-origin)/day)
@@ -51,11 +52,14 @@ func (s *schedule) build(outside *state, weights vec.Matrix, intercepts scores, 
 	vec.Exp(s.rates, s.rates)
 	for piece, start := range s.starts {
 		for response, calendar := range s.calendars {
-			soFar := 0.0
+			const mostDamping = 1e6 // by own responses; higher rates would swamp the digits of later counts
+			rate, soFar := &s.rates[piece*responses+response], 0.0
+			*rate = min(*rate, mostDamping*s.limits[response])
+			s.highest[response] = max(s.highest[response], *rate)
 			if piece > 0 {
 				soFar = s.expected(response, piece-1, start)
 			}
-			s.offsets = append(s.offsets, soFar-s.rates[piece*responses+response]*calendar.at(start))
+			s.offsets = append(s.offsets, soFar-*rate*calendar.at(start))
 		}
 	}
 	s.starts = append(s.starts, math.Inf(1))

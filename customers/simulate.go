@@ -28,9 +28,11 @@ type simulator struct {
 	knownScores, scores scores
 	boosts              []float64 // exp of the log rates in scores
 	ceilings            []float64 // on those log rates
-	threads             []thread
-	drawn               []occasion // on the current path
-	steps               int        // of work, on the current customer
+	// nearLimit says that in some piece of the schedule a boost would take a rate past its limit.
+	nearLimit bool
+	threads   []thread
+	drawn     []occasion // on the current path
+	steps     int        // of work, on the current customer
 }
 
 // thread is the progress of one response along a path.
@@ -92,12 +94,24 @@ func (s *simulator) rewind() {
 }
 
 func (s *simulator) updateBoosts() {
+	s.nearLimit = false
 	for response, ceiling := range s.ceilings {
 		if score := s.scores[response]; score < ceiling {
 			s.boosts[response] = vec.ExpOne(score)
 		} else {
 			s.boosts[response] = vec.ExpOne(ceiling)
 		}
+		if s.boosts[response]*s.schedule.highest[response] > s.schedule.limits[response] {
+			s.nearLimit = true
+		}
+	}
+}
+
+// limitBoosts keeps the rates within one piece of the schedule to their limits.
+func (s *simulator) limitBoosts(piece int) {
+	s.updateBoosts()
+	for response, limit := range s.schedule.limits {
+		s.boosts[response] = min(s.boosts[response], limit/s.schedule.rates[piece*len(s.boosts)+response])
 	}
 }
 
@@ -109,6 +123,10 @@ func (s *simulator) run(now, until float64) {
 		nextChange := s.live.next()
 		changes := s.days(nextChange)
 		stop := min(changes, until)
+		if s.nearLimit {
+			s.limitBoosts(piece)
+			stop = min(stop, s.schedule.starts[piece+1])
+		}
 		lastPiece := s.schedule.locate(piece, stop)
 		first := -1
 		for response := range s.threads {
@@ -170,6 +188,9 @@ func (s *simulator) logAmount(response, piece int, own scores) float64 {
 	return s.schedule.logAmounts[piece*len(s.threads)+response] + own[len(s.threads)+response]
 }
 
+// outsideMargin is how far contacts may lift a rate above its ceiling, since a plan may hold more than the log did.
+const outsideMargin = 10
+
 // newSimulator returns a simulator for a period that starts on a day.
 func newSimulator(space *space, responses []responseModel, during period) *simulator {
 	count, columns := len(responses), space.columns()
@@ -182,6 +203,7 @@ func newSimulator(space *space, responses []responseModel, during period) *simul
 	s.end, s.schedule.calendars = s.days(during.To), make([]*warp, count)
 	for response, model := range responses {
 		s.threads[response].random = rand.New(&s.threads[response].source)
+		s.schedule.limits = append(s.schedule.limits, outsideMargin*model.Ceiling)
 		if model.Amounts != nil {
 			s.setWeights(count+response, model.Amounts.Weights, model.Amounts.Intercept)
 		}

@@ -15,6 +15,7 @@ type survey struct {
 	First, Last, FirstResponse int64
 	Types                      []typeSurvey
 	// ResponseTimes is an even sample of the times of responses after each customer's arrival.
+	// It has only the start of a burst, which could otherwise shrink the held-out time to its own days.
 	ResponseTimes []int64
 }
 
@@ -62,20 +63,14 @@ func (p surveyPass) Run(_ context.Context, histories []history) (survey, error) 
 		arrivedByStimulus := !p.Words.isResponse(h.Records[0].Kind)
 		s.First, s.Last = min(s.First, arrival), max(s.Last, h.Records[len(h.Records)-1].Time)
 		for i, r := range h.Records {
-			if before := h.Records[max(i-1, 0)]; before.Kind == r.Kind && before.Time < r.Time && r.Time-before.Time < receiptSpan {
-				s.Types[r.Kind].Echoes++
-			}
-			if s.Resolution > 1 {
-				s.Resolution = greatestCommonDivisor(r.Time, s.Resolution)
-			}
-			s.Types[r.Kind].count(r.Amount)
+			s.count(r, h.Records[max(i-1, 0)])
 			if !p.Words.isResponse(r.Kind) {
 				continue
 			}
 			days[r.Kind].turnTo(r.Time)
 			days[r.Kind].today++
 			s.FirstResponse = min(s.FirstResponse, r.Time)
-			if r.Time > arrival || arrivedByStimulus {
+			if (r.Time > arrival || arrivedByStimulus) && days[r.Kind].today <= leastBurst {
 				if skipped++; skipped > stride || s.ResponseTimes == nil {
 					s.ResponseTimes, skipped = append(s.ResponseTimes, r.Time), 0
 				}
@@ -89,6 +84,16 @@ func (p surveyPass) Run(_ context.Context, histories []history) (survey, error) 
 		clear(days)
 	}
 	return s, nil
+}
+
+func (s *survey) count(r, before record) {
+	if before.Kind == r.Kind && before.Time < r.Time && r.Time-before.Time < receiptSpan {
+		s.Types[r.Kind].Echoes++
+	}
+	if s.Resolution > 1 {
+		s.Resolution = greatestCommonDivisor(r.Time, s.Resolution)
+	}
+	s.Types[r.Kind].count(r.Amount)
 }
 
 func (t *typeSurvey) count(amount float64) {

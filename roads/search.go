@@ -67,7 +67,7 @@ func (s *search) runOnce(ctx context.Context, waypoints []waypoint, depart weekT
 	}
 	defer s.reset()
 	for _, place := range waypoints[0].places {
-		s.drive(&label{meter: meter{clock: depart}, from: place.Offset, parent: -1, state: network.State(place.Road)})
+		s.drive(&label{clock: depart, from: place.Offset, parent: -1, state: network.State(place.Road)})
 	}
 	for settled := 0; len(s.waiting) > 0; settled++ {
 		if settled%1024 == 0 && ctx.Err() != nil {

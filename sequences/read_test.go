@@ -12,8 +12,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/habitcast/habitcast/table"
 )
 
 func described(d *Data) string {
@@ -57,7 +55,7 @@ func TestBadLines(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	data := must(Read(t.Context(), strings.NewReader("M\xfcller"), "a.seq", ReadOptions{Options: table.Options{Encoding: "windows-1252"}}))
+	data := must(Read(t.Context(), strings.NewReader("M\xfcller"), "a.seq", ReadOptions{Encoding: "windows-1252"}))
 	if got := described(data); got != "1:Müller" {
 		t.Errorf("got %q", got)
 	}

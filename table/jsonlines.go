@@ -110,7 +110,7 @@ func (r *reader) placeOfKey(keys *jsonKeys) func(key string, line int) (int, err
 
 // eachObject gives the values of each line's object, as text, to use. They are valid during the call.
 func eachObject(b block, placeOf func(key string, line int) (int, error), use func(record) error) error {
-	row := objectRow{record: record{line: b.line - 1}, placeOf: placeOf}
+	row := objectRow{line: b.line - 1, placeOf: placeOf}
 	for text := range strings.Lines(string(b.text)) {
 		row.line++
 		if text = strings.TrimSpace(text); text == "" {

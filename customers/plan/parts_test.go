@@ -72,7 +72,7 @@ func TestPickNearsTheBestAssignment(t *testing.T) {
 		worth := random.ExpFloat64()
 		people[i], groups[i] = i, budget.Group{Size: 1, Gains: []float64{worth * random.Float64(), 3 * worth * random.Float64()}, Blocked: budget.Set(random.IntN(8) / 7 * 2)}
 	}
-	problem := budget.Problem{Groups: [][]budget.Group{groups}, Terms: budget.Terms{Segments: 1, Discount: 1, Tariffs: [][]budget.Tariff{{{{}}, {{}}}}}}
+	problem := budget.Problem{Groups: [][]budget.Group{groups}, Segments: 1, Discount: 1, Tariffs: [][]budget.Tariff{{{{}}, {{}}}}}
 	counts := []float64{120, 50}
 	for channel, count := range counts {
 		problem.Limits = append(problem.Limits, budget.Limit{Bound: count, Counts: true, Weights: ones(1), Segments: 1, Channels: 1 << channel})

@@ -105,7 +105,7 @@ func TestNoPastLetsTheNextPeriodPassACeiling(t *testing.T) {
 // contacts cost 1, and the rest 2.
 func twoGroups() *budget.Problem {
 	return &budget.Problem{
-		Terms:  budget.Terms{Segments: 1, Discount: 1, Tariffs: [][]budget.Tariff{{{{Cost: 1}, {Above: 120, Cost: 2}}}}},
+		Segments: 1, Discount: 1, Tariffs: [][]budget.Tariff{{{{Cost: 1}, {Above: 120, Cost: 2}}}},
 		Groups: [][]budget.Group{{{Size: 100, Gains: []float64{3}}, {Size: 100, Gains: []float64{0.5}}}},
 	}
 }
@@ -144,7 +144,7 @@ func TestFlowValuesWhereAContactLeads(t *testing.T) {
 	groups := []budget.Group{{Size: 10, Gains: []float64{0}}, {Base: 3, Gains: []float64{0}}}
 	tariffs := []budget.Tariff{{{Cost: 1}}}
 	p := &budget.Problem{
-		Terms:  budget.Terms{Segments: 1, Discount: 1, Tariffs: [][]budget.Tariff{tariffs, tariffs}},
+		Segments: 1, Discount: 1, Tariffs: [][]budget.Tariff{tariffs, tariffs},
 		Groups: [][]budget.Group{groups, groups},
 		Flow:   &budget.Flow{Transitions: vec.View(4, 2, []float64{1, 0, 0, 1, 0, 1, 0, 1}), Penalties: []float64{100, 100}},
 	}

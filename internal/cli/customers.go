@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -79,7 +80,7 @@ func customersFitCommand() *cobra.Command {
 			return customersFit{j.customersPage(customerspage.Input{Log: log}, options)}, err
 		}, func(done customersResult) error {
 			summary := done.model.Summary()
-			notes := append(summary.Notes, stimuliHint(summary)...)
+			notes := slices.Concat(summary.Notes, stimuliHint(summary))
 			return j.emit(result{table: summary.Table(), summary: summary, notes: notes, model: done.model.Save, report: done.page.write})
 		})
 	})

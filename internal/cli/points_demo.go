@@ -55,7 +55,7 @@ func pointsDemo(j *job, folder string) error {
 	if err := shoppers.WriteFile(j.ctx, input); err != nil {
 		return err
 	}
-	r, err := j.clusterPoints(input, points.ClusterOptions{Selection: points.Selection{Ignore: []string{"shopper"}}}, []string{"shopper"})
+	r, err := j.clusterPoints(input, points.ClusterOptions{Ignore: []string{"shopper"}}, []string{"shopper"})
 	if err != nil {
 		return err
 	}

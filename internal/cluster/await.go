@@ -71,7 +71,7 @@ type watch struct {
 func (w *watch) look(ctx context.Context) (ended bool, _ error) {
 	brief, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	described, err := w.server.DescribeWorkflowExecution(brief, w.name, "")
+	described, err := w.server.DescribeWorkflow(brief, w.name, "")
 	if _, forgotten := errors.AsType[*serviceerror.NotFound](err); forgotten {
 		return true, nil
 	} else if err != nil {
@@ -83,7 +83,7 @@ func (w *watch) look(ctx context.Context) (ended bool, _ error) {
 	}
 	w.reached = time.Now()
 	now := status{Task: "waiting for a worker"}
-	for _, pending := range described.GetPendingActivities() {
+	for _, pending := range described.RawResponse.GetPendingActivities() {
 		if beat := pending.GetLastHeartbeatTime().AsTime(); !beat.Equal(w.heartbeat) {
 			w.heartbeat, w.moved = beat, time.Now()
 		}
@@ -96,5 +96,5 @@ func (w *watch) look(ctx context.Context) (ended bool, _ error) {
 	if time.Since(w.moved) > workerPatience {
 		return false, fmt.Errorf("no workers are running; %s", w.startAdvice())
 	}
-	return described.GetWorkflowExecutionInfo().GetStatus() != enums.WORKFLOW_EXECUTION_STATUS_RUNNING, nil
+	return described.Status != enums.WORKFLOW_EXECUTION_STATUS_RUNNING, nil
 }

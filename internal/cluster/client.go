@@ -91,11 +91,11 @@ func (s *session) folders() []string {
 
 // rejoin finds a run of this name that is going on, or whose outcome waits. It removes what is left of any other.
 func (s *session) rejoin(ctx context.Context) (bool, error) {
-	described, err := s.server.DescribeWorkflowExecution(ctx, s.name, "")
+	described, err := s.server.DescribeWorkflow(ctx, s.name, "")
 	if _, unknown := errors.AsType[*serviceerror.NotFound](err); err != nil && !unknown {
 		return false, fmt.Errorf("asking the Temporal server at %s: %w", s.Address, err)
 	}
-	running := described.GetWorkflowExecutionInfo().GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING
+	running := err == nil && described.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING
 	for _, folder := range s.folders() {
 		if store := shard.NewStore(folder, shard.Memory(ctx)); store.Has(outcomeFile) || running && store.Has(jobFile) {
 			s.store = store

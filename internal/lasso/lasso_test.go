@@ -73,7 +73,7 @@ func TestEveryFitOnAPathIsOptimal(t *testing.T) {
 				p.features.Row(row)[1], p.features.Row(row)[2] = p.features.Row(row)[0], 1
 			}
 		}
-		path := lasso.Path{Task: lasso.Task{Factors: factors}, Penalties: lasso.Geometric(1, 1e-3, 7), Relative: true}
+		path := lasso.Path{Factors: factors, Penalties: lasso.Geometric(1, 1e-3, 7), Relative: true}
 		fits, err := lasso.Solve(t.Context(), lasso.Poisson{Train: p.sample()}, path)
 		if err != nil || len(fits[0]) != 7 || floats.Norm(fits[0][0].Weights, 1) != 0 {
 			t.Fatalf("got %v, %v", fits, err)

@@ -40,7 +40,7 @@ func encode(payload any) (*encoding, error) {
 const byteString, mapping = 2 << 5, 5 << 5
 
 func (e *encoding) add(value reflect.Value) error {
-	if blob, isBlob := value.Interface().(Blob); isBlob {
+	if blob, isBlob := reflect.TypeAssert[Blob](value); isBlob {
 		e.pieces = append(e.pieces, head(byteString, blob.Len()), blob)
 		return nil
 	}

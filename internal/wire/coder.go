@@ -51,7 +51,7 @@ func newCoder(t reflect.Type) coder {
 	case kind == reflect.Map:
 		return mapCoder(t)
 	}
-	return coder{func(e *encoder, p unsafe.Pointer) {
+	return coder{func(_ *encoder, p unsafe.Pointer) {
 		if !reflect.NewAt(t, p).Elem().IsNil() {
 			panic(unsupported(t, "it is not data"))
 		}

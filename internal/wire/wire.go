@@ -62,9 +62,9 @@ func Marshal(pointer any) (_ []byte, err error) {
 	e := encoder{data: make([]byte, headerBytes, size.length+size.textLength), text: make([]byte, 0, size.textLength), length: headerBytes}
 	e.value(reflect.ValueOf(pointer))
 	binary.LittleEndian.PutUint64(e.data[alignment:], uint64(e.length))
-	data := append(e.data, e.text...)
-	binary.LittleEndian.PutUint64(data, uint64(crc32.Checksum(data[alignment:], castagnoli)))
-	return data, nil
+	e.data = append(e.data, e.text...)
+	binary.LittleEndian.PutUint64(e.data, uint64(crc32.Checksum(e.data[alignment:], castagnoli)))
+	return e.data, nil
 }
 
 // Size returns the length that Marshal would give, which is about the memory that the value holds.

@@ -122,8 +122,8 @@ func TestBadTracesDoNotStopTheOthers(t *testing.T) {
 	}
 	gps.Traces = append(gps.Traces,
 		match.Trace{ID: "swapped", Fixes: swapped}, match.Trace{ID: "empty"}, match.Trace{ID: "one", Fixes: gps.Traces[0].Fixes[:1]},
-		match.Trace{ID: "blank", Fixes: []match.Fix{{Point: network.Point{Lon: math.NaN()}}}},
-		match.Trace{ID: "far", Fixes: []match.Fix{{Time: 0}, {Time: 5e6, Point: network.Point{Lat: 0.001}}}})
+		match.Trace{ID: "blank", Fixes: []match.Fix{{Lon: math.NaN()}}},
+		match.Trace{ID: "far", Fixes: []match.Fix{{Time: 0}, {Time: 5e6, Lat: 0.001}}})
 	result := checked(t, streets, gps)
 	if f1 := city.F1(streets, drives, result.Trips); f1 < 0.97 || !slices.Equal(result.Unrouted, []string{"swapped", "empty", "one", "blank", "far"}) {
 		t.Errorf("F1 %v, unrouted %v", f1, result.Unrouted)

@@ -27,7 +27,7 @@ func (x *extract) build() (*Map, error) {
 	if len(x.ways) == 0 {
 		return nil, errors.New("the file has no road that a car may drive; export the ways tagged highway, with their nodes")
 	}
-	b := builder{Spec: network.Spec{BendStarts: []int32{0}}}
+	b := builder{BendStarts: []int32{0}}
 	stretches, incomplete := b.takeNodes(x)
 	if len(stretches) == 0 {
 		return nil, errors.New("the file has roads, but not their nodes; export it again with the nodes of its ways")

@@ -40,7 +40,7 @@ type maker struct {
 
 // New returns a problem whose limits some whole contacts are known to keep, if it has no flow.
 func New(random *rand.Rand, shape Shape) *budget.Problem {
-	m := maker{Shape: shape, Rand: random, problem: &budget.Problem{Terms: budget.Terms{Segments: shape.Segments, Discount: 1}}}
+	m := maker{Shape: shape, Rand: random, problem: &budget.Problem{Segments: shape.Segments, Discount: 1}}
 	if m.IntN(2) == 0 {
 		m.problem.Discount = 0.99
 	}

@@ -42,7 +42,7 @@ type State struct {
 
 // Reset makes s the state of a user with no events.
 func (s *State) Reset(p *Parts) {
-	s.Set(&State{history: history{trail: newTrail()}, proportions: p.Simplicial.Prior, posterior: p.Mixture.Prior})
+	s.Set(&State{trail: newTrail(), proportions: p.Simplicial.Prior, posterior: p.Mixture.Prior})
 }
 
 // Set makes s a copy of other, in the memory that it has.

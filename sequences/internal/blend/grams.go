@@ -199,7 +199,7 @@ func (c *gramCounter) add(key uint64, next chains.Symbol, user int32) {
 	}
 	place := c.slot(key, next)
 	if *place == 0 {
-		c.entries = append(c.entries, gramEntry{gram: gram{Key: key, Next: next}})
+		c.entries = append(c.entries, gramEntry{Key: key, Next: next})
 		*place = int32(len(c.entries))
 	}
 	entry := &c.entries[*place-1]
