@@ -22,13 +22,15 @@ type candidate struct {
 	backtest totals // by day
 	// actual and expected are the counts of each customer who was known before the late period.
 	actual, expected []float64
+	noises           []float64 // see outlook
 }
 
-// losses returns that of each customer's count, in nats.
+// losses returns that of each customer's count, in nats. A simulation of few paths adds count × noise / 2
+// to it. That is taken off, or it would favour the models in which responses cause nothing.
 func (c candidate) losses() []float64 {
 	losses := make([]float64, len(c.actual))
 	for customer, actual := range c.actual {
-		losses[customer] = poissonDeviance(actual, c.expected[customer]) / 2 / c.model.noise()
+		losses[customer] = (poissonDeviance(actual, c.expected[customer]) - actual*c.noises[customer]) / 2 / c.model.noise()
 	}
 	return losses
 }
@@ -281,25 +283,40 @@ func (c chooser) backtest(ctx context.Context) ([]candidate, error) {
 
 // judge scores a forecast of the late period, given the contacts that were made.
 func (t *training) judge(ctx context.Context, models []responseModel, groupFactors [][][]float64, cohorts shard.Source[cohort]) ([]candidate, error) {
+	if t.early.From == t.early.To {
+		return candidatesOf(models, projection{}), nil // too short to judge anything, so the preferred model stands
+	}
+	plan := outline{Space: t.space, Responses: models, During: t.late, Contacts: contactPlan{Given: true, Until: never}, GroupFactors: groupFactors}
+	pass := forecastPass{outline: plan, Effort: roughEffort.forFew(t.survey.Customers), Step: day}
+	result, err := pass.project(ctx, cohorts)
+	candidates, blur := candidatesOf(models, result), 0.0
+	for _, c := range candidates {
+		blur = max(blur, vec.Dot(c.actual, c.noises)/2/c.model.noise())
+	}
+	// The noise of very few paths is underrated, so where it could sway a choice there must be more.
+	const harmlessNats, mostTimes = 2, 12
+	if times := min(int(blur/harmlessNats), mostTimes); err == nil && times > 1 {
+		pass.Effort = pass.Effort.times(times)
+		result, err = pass.project(ctx, cohorts)
+		candidates = candidatesOf(models, result)
+	}
+	return candidates, err
+}
+
+func candidatesOf(models []responseModel, result projection) []candidate {
 	candidates := make([]candidate, len(models))
 	for response, model := range models {
 		candidates[response].model = model
 	}
-	if t.early.From == t.early.To {
-		return candidates, nil // too short to judge anything, so the preferred model stands
+	for response, total := range result.Totals {
+		candidates[response].backtest = total
 	}
-	plan := outline{Space: t.space, Responses: models, During: t.late, Contacts: contactPlan{Given: true, Until: never}, GroupFactors: groupFactors}
-	result, err := forecastPass{outline: plan, Effort: roughEffort.forFew(t.survey.Customers), Step: day}.project(ctx, cohorts)
 	for i, o := range result.Outlooks {
-		if response := i % len(candidates); !result.New[i/len(candidates)] {
-			c := &candidates[response]
-			c.actual, c.expected = append(c.actual, result.Counts[i]), append(c.expected, o.Count)
+		if c := &candidates[i%len(models)]; !result.New[i/len(models)] {
+			c.actual, c.expected, c.noises = append(c.actual, result.Counts[i]), append(c.expected, o.Count), append(c.noises, o.Noise)
 		}
 	}
-	for response := range candidates {
-		candidates[response].backtest = result.Totals[response]
-	}
-	return candidates, err
+	return candidates
 }
 
 // drawSample brings the customers on whom settings are judged into memory.

@@ -37,11 +37,15 @@ type outlook struct {
 	Count, Chance                 float64
 	Amount, AmountLow, AmountHigh float64
 	Active, LifetimeValue         float64
+	// Noise is the variance that the simulation leaves in the log of Count.
+	Noise float64
 }
 
 // pathSums gathers one response over the paths of one customer.
 type pathSums struct {
-	expected, quiet float64 // occasions, as simulated and on the quiet path
+	expected, quiet float64    // occasions, as simulated and on the quiet path
+	products        [3]float64 // of those two: expected², expected × quiet and quiet²
+	active          float64    // paths on which the customer has not left
 	quietChance     float64
 	surprises       float64 // paths with an occasion, less those that the quiet path would give one
 	occasions       float64
@@ -72,8 +76,9 @@ func (p *pathSums) add(s *sampler, response int) {
 	if l.quietCount == 0 {
 		return
 	}
-	p.expected += s.threads[response].expected
-	p.quiet += l.quietCount
+	expected, quiet := s.threads[response].expected, l.quietCount
+	p.expected, p.quiet, p.active = p.expected+expected, p.quiet+quiet, p.active+1
+	p.products = [3]float64{p.products[0] + expected*expected, p.products[1] + expected*quiet, p.products[2] + quiet*quiet}
 	p.quietChance += chanceOfAny(l.quietCount)
 	earlier, amount := p.occasions, 0.0
 	for _, o := range s.drawn {
@@ -91,6 +96,15 @@ func (p *pathSums) add(s *sampler, response int) {
 	}
 }
 
+// noise returns the relative variance of expected/quiet, by the usual formula for a ratio of sums.
+func (p *pathSums) noise() float64 {
+	if p.active < 2 || p.expected == 0 {
+		return 0
+	}
+	e, q := p.expected, p.quiet
+	return max(0, p.products[0]/e/e-2*p.products[1]/e/q+p.products[2]/q/q) * p.active / (p.active - 1)
+}
+
 // chanceOfAny returns 1 − exp(−count), sooner than math.Expm1 does.
 func chanceOfAny(count float64) float64 {
 	if count < 1e-4 {
@@ -104,7 +118,7 @@ func (p *pathSums) outlook(s *sampler, response, paths int) (o outlook) {
 	quiet := s.lines[response].quiet.mean(traits.prospects, 0)
 	occasions, chance := quiet, -math.Expm1(-quiet)
 	if p.quiet > 0 {
-		occasions = quiet * p.expected / p.quiet
+		occasions, o.Noise = quiet*p.expected/p.quiet, p.noise()
 		chance = p.quietChance / float64(paths)
 		// For a rare responder the chance is nearly the count, and so shares its sampling error.
 		chance += (quiet - p.quiet/float64(paths)) * (p.quietChance / p.quiet) * (p.quietChance / p.quiet)
@@ -177,6 +191,9 @@ func predictiveQuantile(sorted []float64, chance float64) float64 {
 // forFew raises a rough effort where there are too few customers for its errors to cancel.
 func (e effort) forFew(customers int) effort {
 	const many, most = 4000, 16
-	times := min(max(1, many/max(customers, 1)), most)
-	return effort{e.Least * times, e.Most * times, e.Steps * times}
+	return e.times(min(max(1, many/max(customers, 1)), most))
+}
+
+func (e effort) times(factor int) effort {
+	return effort{e.Least * factor, e.Most * factor, e.Steps * factor}
 }
