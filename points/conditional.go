@@ -136,7 +136,7 @@ func (c *conditioner) outcomes(known, chances []float64) []outcome {
 	const negligible = 1e-7
 	point := make([]float64, len(c.components[0].Mean))
 	outcomes := make([]outcome, len(point)-len(known))
-	count := floats.Count(func(chance float64) bool { return chance >= negligible }, chances)
+	count := floats.Count(func(chance float64) bool { return !(chance < negligible) }, chances)
 	for j := range outcomes {
 		outcomes[j] = newOutcome(count)
 	}

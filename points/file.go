@@ -3,6 +3,7 @@ package points
 import (
 	"fmt"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/habitcast/habitcast/internal/modelfile"
@@ -60,5 +61,6 @@ func consistent(columns []column, components []component) bool {
 		size := len(c.Spread.Values)
 		return len(c.Mean) != width || c.Spread.Width != width || (size != width && size != width*width) || !(c.Dof > 0 && c.Weight > 0)
 	}
-	return width > 0 && len(components) > 0 && !slices.ContainsFunc(components, broken)
+	unscalable := func(c column) bool { return !(math.Abs(c.Centre)+c.Scale+c.Knee < math.Inf(1) && c.Scale > 0) }
+	return width > 0 && len(components) > 0 && !slices.ContainsFunc(components, broken) && !slices.ContainsFunc(columns, unscalable)
 }

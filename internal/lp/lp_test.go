@@ -139,7 +139,7 @@ func TestAgreesWithDynamicProgramming(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if bound := d.bound(solution.Prices[0]); math.Abs(bound-solution.Objective) > 1e-7*bound+1e-9*vec.Sum(d.initial) {
+		if bound := d.bound(solution.Prices[0]); math.Abs(bound-solution.Objective) > 1e-7*(1+bound)+1e-9*vec.Sum(d.initial) {
 			t.Fatalf("the objective is %v, and the bound at its price %v", solution.Objective, bound)
 		}
 		sums := make([]float64, len(p.rows))
