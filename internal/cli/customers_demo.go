@@ -13,7 +13,7 @@ import (
 )
 
 func customersDemo(j *job, folder string) error {
-	const shoppers, weeks, horizonWeeks = 3000, 65, 13
+	const shoppers, weeks, horizonWeeks = 1500, 65, 13
 	input, output := filepath.Join(folder, "events.csv"), filepath.Join(folder, "forecast.csv")
 	modelPath, pagePath := filepath.Join(folder, "shop.model"), filepath.Join(folder, "customers.html")
 	shop := market.After(market.Shop(j.seed, shoppers), weeks)

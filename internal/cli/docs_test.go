@@ -24,11 +24,19 @@ func TestGuides(t *testing.T) {
 	if os.Getenv("HABITCAST_SLOW_TESTS") == "" {
 		t.Skip("HABITCAST_SLOW_TESTS is not set")
 	}
-	for domain, guides := range map[string][]string{"customers": {"customers", "planning"}, "sequences": {"sequences"}, "roads": {"roads"}, "points": {"points"}} {
+	for domain, c := range map[string]struct{ guides, onPage []string }{
+		"customers": {[]string{"customers", "planning"}, []string{"Would it have been right before?", "CTROC curve", "After “catalog”"}},
+		"sequences": {[]string{"sequences"}, []string{"Which ways of behaving"}},
+		"roads":     {[]string{"roads"}, []string{"<svg"}},
+		"points":    {[]string{"points"}, []string{"<svg"}},
+	} {
 		t.Run(domain, func(t *testing.T) {
 			t.Parallel()
-			script := "habitcast demo " + domain + " --out .\n"
-			for _, guide := range guides {
+			script := "habitcast demo " + domain + " --out .\n! grep -l 'NaN' *.html || exit 1\n"
+			for _, phrase := range c.onPage {
+				script += fmt.Sprintf("grep -qF '%s' %s.html\n", phrase, domain)
+			}
+			for _, guide := range c.guides {
 				text, err := os.ReadFile(filepath.Join(docsFolder, guide+".md"))
 				blocks := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(text), -1)
 				if len(blocks) == 0 {

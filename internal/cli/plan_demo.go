@@ -19,7 +19,7 @@ period: 1w
 margin: 50%
 channels:
   email: {cost: 0.05}
-  catalog: {cost: 1.00, tiers: [{above: 500, cost: 1.30}]}
+  catalog: {cost: 1.00, tiers: [{above: 250, cost: 1.30}]}
   sms: {cost: 0.10}
 segments:
   - {name: gold, spend: {min: 90%}}
@@ -27,7 +27,7 @@ segments:
   - {name: lapsed}
 budgets:
   - {name: total, max: 100%} # of what the last 13 weeks cost
-  - {name: win-back, segments: [lapsed], min: 300}
+  - {name: win-back, segments: [lapsed], min: 150}
 control: 10%
 `
 
