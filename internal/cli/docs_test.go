@@ -24,17 +24,17 @@ func TestGuides(t *testing.T) {
 	if os.Getenv("HABITCAST_SLOW_TESTS") == "" {
 		t.Skip("HABITCAST_SLOW_TESTS is not set")
 	}
-	for domain, c := range map[string]struct{ guides, onPage []string }{
+	for domain, c := range map[string]struct{ guides, says []string }{
 		"customers": {[]string{"customers", "planning"}, []string{"Would it have been right before?", "CTROC curve", "After “catalog”"}},
-		"sequences": {[]string{"sequences"}, []string{"Which ways of behaving"}},
-		"roads":     {[]string{"roads"}, []string{"<svg"}},
-		"points":    {[]string{"points"}, []string{"<svg"}},
+		"sequences": {[]string{"sequences"}, []string{"Which ways of behaving", "mix 4 ways of behaving, and found 4 "}},
+		"roads":     {[]string{"roads"}, []string{"<svg", "The 90% interval"}},
+		"points":    {[]string{"points"}, []string{"<svg", "found 5 clusters"}},
 	} {
 		t.Run(domain, func(t *testing.T) {
 			t.Parallel()
-			script := "habitcast demo " + domain + " --out .\n! grep -l 'NaN' *.html || exit 1\n"
-			for _, phrase := range c.onPage {
-				script += fmt.Sprintf("grep -qF '%s' %s.html\n", phrase, domain)
+			script := "habitcast demo " + domain + " --out . >printed\n! grep -l 'NaN' *.html || exit 1\n"
+			for _, phrase := range c.says {
+				script += fmt.Sprintf("grep -qF '%s' printed %s.html\n", phrase, domain)
 			}
 			for _, guide := range c.guides {
 				text, err := os.ReadFile(filepath.Join(docsFolder, guide+".md"))

@@ -55,16 +55,15 @@ func TestEveryCommandGivesTheSameBytesOnWorkers(t *testing.T) {
 	s := newSite(t)
 	s.workers(3)
 	s.shop()
-	s.run("demo sequences --out .")
-	s.run("demo roads --out .")
-	scenario := "periods: 3\nchannels: {email: {cost: 0.05}, catalog: {cost: 1}}\nsegments: [{name: gold, spend: {min: 80%}}]\nbudgets: [{max: 80%}]\n"
+	s.check(os.CopyFS(filepath.Join(s.dir, "small"), os.DirFS("../conformance/testdata")))
+	scenario := "periods: 2\nchannels: {email: {cost: 0.05}, catalog: {cost: 1}}\nsegments: [{name: gold, spend: {min: 80%}}]\nbudgets: [{max: 80%}]\n"
 	s.check(os.WriteFile(filepath.Join(s.dir, "plan.yaml"), []byte(scenario), 0o600))
 	for _, line := range []string{
 		"customers forecast local.model events.csv --horizon 4w -o @.csv",
 		"customers compare local.model events.csv plan.yaml -o @.csv",
-		"sequences fit clicks.csv -o @.model",
-		"roads match network.csv gps.csv.gz -o @.csv",
-		"roads fit network.csv samples.csv.gz -o @.model",
+		"sequences fit small/visits.csv -o @.model",
+		"roads match small/network.csv small/gps.csv -o @.csv",
+		"roads fit small/network.csv small/samples.csv -o @.model",
 	} {
 		s.run(strings.Replace(line, "@", "here", 1))
 		s.run(s.remote(strings.Replace(line, "@", "there", 1)))
