@@ -9,6 +9,7 @@ import (
 
 	"github.com/habitcast/habitcast/customers"
 	"github.com/habitcast/habitcast/events"
+	"github.com/habitcast/habitcast/internal/shard"
 	"github.com/habitcast/habitcast/table"
 )
 
@@ -42,6 +43,7 @@ func Compare(ctx context.Context, model *customers.Model, data events.Data, scen
 	if err != nil {
 		return nil, err
 	}
+	defer shard.Cool(ctx)() // The simulated customers need the memory more.
 	c := &Comparison{Periods: scenarios[0].Periods, Period: daysText(scenarios[0].days()), Notes: []string{}}
 	var base baselines
 	var first []*run

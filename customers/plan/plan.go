@@ -18,6 +18,7 @@ import (
 	"github.com/habitcast/habitcast/events"
 	"github.com/habitcast/habitcast/internal/budget"
 	"github.com/habitcast/habitcast/internal/progress"
+	"github.com/habitcast/habitcast/internal/shard"
 )
 
 // Options are the settings of Make and Compare. The zero value is the recommended setting.
@@ -56,6 +57,7 @@ func Make(ctx context.Context, model *customers.Model, data events.Data, scenari
 	if err != nil {
 		return nil, err
 	}
+	defer shard.Cool(ctx)() // The simulated customers need the memory more.
 	return makeWith(ctx, causes, log, scenario, options)
 }
 
