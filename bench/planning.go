@@ -66,7 +66,7 @@ func planMarketSuite(ctx context.Context, b *bench) error {
 }
 
 func (b *bench) scorePlanners(ctx context.Context, table results, name, world string) error {
-	log, model, planPath := filepath.Join(b.work, "market.csv"), filepath.Join(b.work, "market.model"), filepath.Join(b.work, "market.plan")
+	log, model, planPath := filepath.Join(b.work, "history.csv"), filepath.Join(b.work, "market.model"), filepath.Join(b.work, "market.plan")
 	lines, err := runPeer[marketTerms](ctx, b, "tools/market.py", "history", world, log)
 	if err != nil {
 		return err

@@ -294,7 +294,7 @@ func (t *training) judge(ctx context.Context, models []responseModel, groupFacto
 		blur = max(blur, vec.Dot(c.actual, c.noises)/2/c.model.noise())
 	}
 	// The noise of very few paths is underrated, so where it could sway a choice there must be more.
-	const harmlessNats, mostTimes = 2, 12
+	const harmlessNats, mostTimes = 3, 6
 	if times := min(int(blur/harmlessNats), mostTimes); err == nil && times > 1 {
 		pass.Effort = pass.Effort.times(times)
 		result, err = pass.project(ctx, cohorts)
