@@ -102,7 +102,7 @@ func (b *blend) fit(ctx context.Context, p prepared) error {
 		return err
 	}
 	heldOut := vec.View(len(rowWeights), len(trials[0].names), logs)
-	solved, err := mixture.Solve(ctx, mixture.Dense{Rows: heldOut.Rows, Columns: heldOut.Cols, Values: logs, Log: true}, mixture.Options{RowWeights: rowWeights})
+	solved, err := weighEstimates(ctx, heldOut, rowWeights, len(trials[0].mixtures))
 	if err != nil {
 		return err
 	}
@@ -116,6 +116,29 @@ func (b *blend) fit(ctx context.Context, p prepared) error {
 	}
 	slices.SortStableFunc(b.Summary.Estimates, func(x, y Estimate) int { return cmp.Compare(y.Weight, x.Weight) })
 	return b.assemble(ctx, p, trials, solved.Weights)
+}
+
+// weighEstimates weighs the columns of held-out log densities, of which mixtures come before kernel estimates.
+// Those cost a hundred times as much to score, so a large table keeps them only if they gain more than noise.
+func weighEstimates(ctx context.Context, logs vec.Matrix, rowWeights []float64, mixtures int) (mixture.Result, error) {
+	solve := func(columns int) (mixture.Result, error) {
+		table := mixture.Dense{Rows: logs.Rows, Columns: columns, Log: true}
+		for row := range logs.Rows {
+			table.Values = append(table.Values, logs.Row(row)[:columns]...)
+		}
+		solved, err := mixture.Solve(ctx, table, mixture.Options{RowWeights: rowWeights})
+		solved.Weights = append(solved.Weights, make([]float64, logs.Cols-columns)...)
+		return solved, err
+	}
+	all, err := solve(logs.Cols)
+	if err != nil || logs.Rows < mostHeldOut/2 {
+		return all, err
+	}
+	const noiseNats = 5
+	if lean, err := solve(mixtures); err == nil && (all.LogLikelihood-lean.LogLikelihood)*vec.Sum(rowWeights) < noiseNats {
+		return lean, nil
+	}
+	return all, ctx.Err()
 }
 
 // assemble makes the parts. A mixture is the average of its fits on the folds, which steadies it;
