@@ -87,8 +87,8 @@ func (s *Server) answerIfAdmitted(w http.ResponseWriter, r *http.Request, e *end
 		return err
 	}
 	defer e.turns.giveBack() // Sending counts as work, so that answers cannot pile up for slow readers.
-	ctx, cancel := context.WithTimeout(r.Context(), s.limits.Time)
-	defer cancel()
+	ctx := &deadline{parent: r.Context(), at: time.Now().Add(s.limits.Time)}
+	defer ctx.stop()
 	chosen, result, err := e.run(ctx, s, body.text)
 	if err != nil {
 		return err
