@@ -47,7 +47,6 @@ var suites = []suite{
 	{"plan-speed", planSpeedSuite},
 	{"plan-market", planMarketSuite},
 	{"plan-settings", planSettingsSuite},
-	{"plan-size", planSizeSuite},
 	{"match", matchSuite},
 	{"sequences", sequencesSuite},
 	{"link-density", linkDensitySuite},

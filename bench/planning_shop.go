@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
-	"path/filepath"
-	"runtime/debug"
 	"strings"
 
 	"github.com/habitcast/habitcast/customers"
@@ -110,38 +107,5 @@ func planSettingsSuite(ctx context.Context, _ *bench) error {
 		table.row(row, outcomes[0].Gain.Value, outcomes[1].Gain.Value, outcomes[2].Gain.Value)
 	}
 	table.row(plan.CurrentPractice, comparison.Outcomes[len(scenarios)].Gain.Value, "", "")
-	return table.print()
-}
-
-// planSizeSuite plans 52 weeks for growing numbers of customers, with a model fitted to the fewest.
-func planSizeSuite(ctx context.Context, b *bench) error {
-	log, model, planPath := filepath.Join(b.work, "shop.csv"), filepath.Join(b.work, "shop.model"), filepath.Join(b.work, "shop.plan")
-	defer os.Remove(log)
-	table := newResults("Planning 52 weeks from a year's log", "customers", "events", "plan, s", "peak GB", "assign, s", "peak GB")
-	for i, count := range []int{10_000, 100_000, 1_000_000} {
-		world := market.Shop(1, count)
-		history, err := market.After(world, 52).Log()
-		if err != nil {
-			return err
-		}
-		rows := history.Len()
-		if err := history.Table().WriteFile(ctx, log); err != nil {
-			return err
-		}
-		if debug.FreeOSMemory(); i == 0 {
-			if _, err := b.habitcast(ctx, "customers", "fit", log, "--stimuli", "email,catalog,sms", "-o", model); err != nil {
-				return err
-			}
-		}
-		_, planning, err := b.plan(ctx, model, log, shopScenario(world, 52), planPath)
-		if err != nil {
-			return err
-		}
-		assigning, err := b.habitcast(ctx, "customers", "assign", planPath, log)
-		if err != nil {
-			return err
-		}
-		table.row(count, rows, planning.Seconds, float64(planning.PeakBytes)/1e9, assigning.Seconds, float64(assigning.PeakBytes)/1e9)
-	}
 	return table.print()
 }
