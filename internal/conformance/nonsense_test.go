@@ -91,10 +91,18 @@ func (s subject) use(ctx context.Context, file []byte, change string) (failure s
 // guardMemory ends the process before a model that runs away takes all the machine's memory.
 func guardMemory(ctx context.Context, culprit string) {
 	const mostBytes = 1 << 30
-	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	isHuge := func() bool {
+		metrics.Read(heap)
+		return heap[0].Value.Uint64() > mostBytes
+	}
 	for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
-		if metrics.Read(heap); heap[0].Value.Uint64() > mostBytes && ctx.Err() == nil {
-			panic("the memory grows without bound: " + culprit)
+		// It may be earlier models: one that has a sync.Pool lasts for two more collections.
+		for collections := 0; isHuge() && ctx.Err() == nil; collections++ {
+			if collections == 3 {
+				panic("the memory grows without bound: " + culprit)
+			}
+			runtime.GC()
 		}
 	}
 }
