@@ -242,3 +242,16 @@ func TestAttributesAndSynergyAreKeptOnlyIfTheyHelp(t *testing.T) {
 		}
 	}
 }
+
+// On this log, the noise of few simulated paths can make the model without windows look best.
+func TestForecastsAnswerToContactsThatWork(t *testing.T) {
+	slow(t)
+	log := must(market.After(market.Shop(1, 3000), 65).Log())
+	model := fit(t, log, customers.Options{Stimuli: shopStimuli})
+	total := func(contacts events.Data) float64 {
+		return forecast(t, model, log, customers.ForecastOptions{Horizon: 4 * week, Contacts: contacts}).Totals[0].Count
+	}
+	if asLately, none := total(nil), total(&events.Log{}); none > 0.97*asLately {
+		t.Errorf("%.0f purchases with contacts, and %.0f without", asLately, none)
+	}
+}
