@@ -56,6 +56,7 @@ func (t *training) chooseSettings(ctx context.Context) ([]candidate, error) {
 	if err := t.drawSample(ctx); err != nil {
 		return nil, err
 	}
+	defer shard.Cool(ctx)() // The sample needs the memory, and nothing else is read meanwhile.
 	designs, err := buildDesigns(ctx, t.sampled, t.space, t.early)
 	if err != nil {
 		return nil, err
@@ -90,6 +91,10 @@ func (c chooser) choose(ctx context.Context) ([]candidate, error) {
 	}
 	if err := c.offerForgetting(ctx, chosen); err != nil {
 		return nil, err
+	}
+	if isNew := c.newChannels(); slices.Contains(isNew, true) {
+		c.admitNewChannels(chosen, isNew)
+		return chosen, nil // Their effect would pass for a trend.
 	}
 	return chosen, c.offerTrend(ctx, chosen, bare)
 }

@@ -2,7 +2,9 @@ package customers
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 )
 
 // contactPlan says which contacts a simulation expects. The zero value expects none.
@@ -13,18 +15,41 @@ type contactPlan struct {
 	// Cycle, if above zero, repeats each customer's contacts of this many seconds before the start,
 	// over and over, once any given contacts have run out.
 	Cycle int64
+	// Shorter holds, by event type, the cycle of a channel that came into use within that time. Others have 0.
+	Shorter []int64
+}
+
+func (p contactPlan) cycleOf(kind uint16) int64 {
+	if p.Shorter != nil && p.Shorter[kind] > 0 {
+		return p.Shorter[kind]
+	}
+	return p.Cycle
 }
 
 // habitCycle is the stretch of the past whose contacts go on by default.
 const habitCycle = 13 * week
 
-// asLately returns the plan that repeats the recent contacts of a log that begins at first.
-func asLately(first, now int64) contactPlan {
-	cycle := min(habitCycle, now-floorTo(first, day))
+// asLately returns the plan that repeats the recent contacts of a log up to now.
+func asLately(seen contents, now int64) contactPlan {
+	cycle := min(habitCycle, now-floorTo(seen.first, day))
 	if cycle > week {
 		cycle = floorTo(cycle, week)
 	}
-	return contactPlan{Cycle: max(cycle, 0)}
+	plan := contactPlan{Cycle: max(cycle, 0)}
+	for kind := range seen.recent {
+		plan.Shorter = append(plan.Shorter, week*int64(seen.recent.weeksInUse(kind, int(plan.Cycle/week))))
+	}
+	return plan
+}
+
+func (p contactPlan) note(words vocabulary) string {
+	parts := []string{fmt.Sprintf("contacts are taken to go on as lately: each customer's last %s repeat", DurationText(duration(p.Cycle)))}
+	for stimulus, name := range words.Stimuli {
+		if cycle := p.cycleOf(uint16(len(words.Responses) + stimulus)); cycle != p.Cycle {
+			parts = append(parts, fmt.Sprintf("of %s, which is new, the last %s", name, DurationText(duration(cycle))))
+		}
+	}
+	return strings.Join(parts, ", and ")
 }
 
 // future is one customer's events, sorted out for a simulation.
@@ -68,10 +93,13 @@ func (f *future) repeatContacts(space *space, during period, plan contactPlan) {
 	if plan.Given {
 		from = plan.Until
 	}
-	for shift := plan.Cycle; shift-plan.Cycle < during.To-during.From; shift += plan.Cycle {
-		for _, e := range f.outside[:known] {
-			lately := e.At >= during.From-plan.Cycle && e.At < during.From && int(e.Kind) < len(space.Scales)
-			if e.At += shift; lately && e.At >= from && e.At < during.To {
+	for _, e := range f.outside[:known] {
+		if int(e.Kind) >= len(space.Scales) || e.At >= during.From {
+			continue
+		}
+		cycle := plan.cycleOf(e.Kind)
+		for lately := e.At >= during.From-cycle; lately && e.At+cycle < during.To; {
+			if e.At += cycle; e.At >= from {
 				f.outside = append(f.outside, e)
 			}
 		}

@@ -236,7 +236,11 @@ var evaluationEffort = effort{Least: 12, Most: 64, Steps: 500}
 func (e *evaluator) project(ctx context.Context, model *Model, during period) (projection, error) {
 	contacts := contactPlan{Given: true, Until: never}
 	if e.UnknownContacts {
-		contacts = asLately(wallClock(e.log.First, e.log.Location), during.From)
+		known, err := pastOf(ctx, e.log, model.Space.Words, instant(during.From, e.log.Location))
+		if err != nil {
+			return projection{}, err
+		}
+		contacts = asLately(known.seen, during.From)
 	}
 	source, _, err := model.historiesUntil(ctx, e.log, during.To)
 	if err != nil {

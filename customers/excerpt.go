@@ -63,6 +63,7 @@ type contents struct {
 	// lasts are the latest times at which customers last responded, falling, and responders counts all who did.
 	lasts      []int64
 	responders int
+	recent     recent
 }
 
 const lastsKept = 64
@@ -72,8 +73,10 @@ type inspectPass struct{ selection }
 // Run implements shard.Pass.
 func (p inspectPass) Run(_ context.Context, part *events.Log) (contents, error) {
 	s, c := p.of(part), contents{first: never, byType: make([]int, len(p.words.Responses)+len(p.words.Stimuli))}
+	c.recent = newRecent(len(c.byType))
 	for user := range part.Users {
 		rows, lastResponse := s.rows(user), -1
+		c.recent.count(s, rows)
 		for row := rows.From; row < rows.To; row++ {
 			if kind := s.kinds[part.KindOf[row]]; kind >= 0 {
 				c.byType[kind]++
@@ -103,7 +106,9 @@ func keepLargest[T cmp.Ordered](falling []T, most int, value T) []T {
 
 func (e excerpt) inspect(ctx context.Context) (contents, error) {
 	c := contents{first: never, byType: make([]int, len(e.words.types()))}
+	c.recent = newRecent(len(c.byType))
 	err := shard.Fold(ctx, e.log.Parts, inspectPass{e.selection}, func(part contents) {
+		c.recent.add(part.recent)
 		if c.left == 0 {
 			c.firstLeft = part.firstLeft
 		}
@@ -151,7 +156,7 @@ func pastOf(ctx context.Context, log *events.Parted, words vocabulary, date time
 	if p.seen, err = p.inspect(ctx); err != nil {
 		return p, err
 	}
-	end, plain := p.seen.endOfResponses(p.To)
+	end, plain := p.seen.endOfResponses(p.To, len(words.Responses))
 	switch before := p.seen; {
 	case end == p.To:
 	case plain && date.IsZero():
@@ -168,7 +173,7 @@ func pastOf(ctx context.Context, log *events.Parted, words vocabulary, date time
 
 // endOfResponses returns the day after responses all but stop, or the end of the excerpt if they go on
 // to near it. It is plain that they stop if the silence is where dozens were due.
-func (c contents) endOfResponses(to int64) (end int64, plain bool) {
+func (c contents) endOfResponses(to int64, responses int) (end int64, plain bool) {
 	const strayOneIn, mostStrays, mostWitnesses, leastWitnesses = 100, 20, 30, 4
 	if c.responders < leastWitnesses { // the silence of so few says nothing of the log
 		return to, false
@@ -186,9 +191,23 @@ func (c contents) endOfResponses(to int64) (end int64, plain bool) {
 	for ; strays > 0 && c.lasts[strays-1]-last <= week; strays-- {
 		last = c.lasts[strays-1]
 	}
-	// A week's silence may be a closure, or the wait for a weekly billing run.
-	if silence := to - last; silence <= week+day || !plain && silence <= 2*week {
-		return to, false
+	end = floorTo(last, day) + day
+	if silence := to - last; silence > 2*week || plain && silence > week+day {
+		return end, plain
 	}
-	return floorTo(last, day) + day, plain
+	// A shorter silence may be a weekend, or the wait for a weekly billing run.
+	if c.recent != nil && end < to && c.recent[:responses].wereDue(int((to-end)/day)) {
+		return end, true
+	}
+	return to, false
+}
+
+// Today returns the day on which forecasts of a log start by default; see [Options].Until.
+func (m *Model) Today(ctx context.Context, data events.Data) (time.Time, error) {
+	log, err := partsOf(data)
+	if err != nil {
+		return time.Time{}, err
+	}
+	known, err := pastOf(ctx, log, m.Space.Words, time.Time{})
+	return instant(known.To, log.Location), err
 }

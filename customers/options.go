@@ -14,7 +14,7 @@ type Options struct {
 	// Stimuli names the events that the firm sends. All other events are responses.
 	Stimuli []string
 	// Until is a day; only events before its start are used. By default that is the day after the last event,
-	// or after the last response if responses plainly end over a week earlier.
+	// or after the last response if responses plainly end earlier.
 	Until time.Time
 	// Model is the kind of model. The default is Full.
 	Model ModelKind

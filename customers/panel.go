@@ -46,6 +46,7 @@ type frame struct {
 	past         cohortPass
 	start        int64
 	first, known int64 // the log's span
+	lately       contactPlan
 	channels     []uint16
 	events       []int     // by kind: its number among Events, or −1
 	values       []float64 // by response; NaN where amounts count

@@ -42,6 +42,7 @@ func (m *Model) Population(ctx context.Context, data events.Data, onDay int, cam
 		return nil, err
 	}
 	f.first, f.known, f.notes, f.past = v.during.From, v.during.From, v.notes, m.cohortPass(v.during.From)
+	f.lately = v.lately
 	if f.outline, err = m.outline(ctx, shard.Map(v.source, f.past), v.during, contactPlan{Given: true, Until: never}, campaign.Seed); err != nil {
 		return nil, err
 	}

@@ -70,15 +70,16 @@ func (p *Panel) Step(ctx context.Context, channels []int) ([]float64, error) {
 	return p.pass(ctx)
 }
 
-// StepAsLately is Step with the contacts that each customer got 13 weeks earlier, or at the start of a shorter log.
+// StepAsLately is Step with each customer's recent contacts repeated, as in a forecast by default.
 func (p *Panel) StepAsLately(ctx context.Context) ([]float64, error) {
 	if !p.canStep() {
 		return nil, errNoStep
 	}
-	cycle, end := max(asLately(p.first, p.known).Cycle, day), p.now+int64(p.Days)*day
+	end := p.now + int64(p.Days)*day
 	for i := range p.members {
 		m := &p.members[i]
 		for _, r := range m.Records {
+			cycle := max(p.lately.cycleOf(r.Kind), day)
 			if r.Time < p.known-cycle || r.Time >= p.known || p.outline.Space.Words.isResponse(r.Kind) || p.events[r.Kind] < 0 {
 				continue
 			}

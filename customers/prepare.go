@@ -169,6 +169,7 @@ func (t *training) chooseSpace(words vocabulary, until int64) (err error) {
 	t.space = &space{
 		Words: words, Scales: t.survey.amountScales(), Tick: tick, Opening: t.survey.FirstResponse + tick,
 		Mapping: t.options.Mapping, Merge: t.options.Merge, Synergy: t.options.Synergy && len(words.Stimuli) > 1,
+		Singles:  t.survey.singles(len(words.Responses)),
 		Receipts: t.survey.receipts(len(words.Responses)), BurstLimits: t.survey.burstLimits(len(words.Responses)),
 	}
 	const strayShare = 0.005

@@ -37,6 +37,7 @@ func (p *parameters) isSound() bool {
 	if s == nil || s.Tick <= 0 || len(s.Windows) == 0 || len(s.Windows) > MaxWindows || s.Windows[0] <= 0 || !slices.IsSorted(s.Windows) ||
 		len(s.Scales) != len(s.Words.types()) || len(s.Scales) > MaxEventTypes ||
 		len(p.Responses) == 0 || len(p.Responses) != len(s.Words.Responses) ||
+		s.Singles != nil && len(s.Singles) != len(p.Responses) ||
 		s.Receipts != nil && len(s.Receipts) != len(p.Responses) || s.BurstLimits != nil && len(s.BurstLimits) != len(p.Responses) ||
 		slices.ContainsFunc(s.BurstLimits, func(limit int) bool { return limit < leastBurst }) {
 		return false

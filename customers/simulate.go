@@ -44,6 +44,9 @@ type thread struct {
 	leaves         float64 // when the customer leaves
 	patience       float64 // the expected count that is left until the next occasion
 
+	// haste is how much faster than the expected count the patience runs out, which is 0 before restsUntil.
+	haste, restsUntil float64
+
 	limit, reached, ahead float64 // the schedule's expected count: on leaving, now, and at the next stop
 	expected              float64 // occasions, summed along the path
 }
@@ -86,7 +89,7 @@ func (s *simulator) rewind() {
 	s.drawn = s.drawn[:0]
 	for response := range s.threads {
 		t := &s.threads[response]
-		t.reached, t.expected, t.limit = 0, 0, math.Inf(1)
+		t.reached, t.expected, t.limit, t.haste, t.restsUntil = 0, 0, math.Inf(1), 1, math.Inf(-1)
 		if t.leaves < s.end {
 			t.limit = s.schedule.expected(response, s.schedule.locate(0, t.leaves), t.leaves)
 		}
@@ -132,7 +135,11 @@ func (s *simulator) run(now, until float64) {
 		for response := range s.threads {
 			t := &s.threads[response]
 			t.ahead = min(s.schedule.expected(response, lastPiece, stop), t.limit)
-			if rate := t.ownRate * s.boosts[response]; rate*(t.ahead-t.reached) > t.patience {
+			rate := t.ownRate * s.boosts[response]
+			if s.space.Singles != nil && s.space.Singles[response] && stop > now {
+				t.hasten(now, rate*(t.ahead-t.reached)/(stop-now)*float64(s.space.Tick)/day)
+			}
+			if rate *= t.haste; rate*(t.ahead-t.reached) > t.patience {
 				at := s.schedule.reach(response, piece, lastPiece, now, t.reached+t.patience/rate)
 				first, stop = response, min(max(at, now), stop)
 				lastPiece = s.schedule.locate(piece, stop)
@@ -150,6 +157,20 @@ func (s *simulator) run(now, until float64) {
 	}
 }
 
+// hasten keeps a single response to one in a tick, with the same mean: it comes at the hazard −log(1 − mean), and
+// then rests. Otherwise a bill that is due on one of two days would often come twice.
+func (t *thread) hasten(now, meanInTick float64) {
+	const slight, nearlySure = 0.02, 0.98
+	switch mean := min(meanInTick, nearlySure); {
+	case now < t.restsUntil:
+		t.haste = 0
+	case mean < slight:
+		t.haste = 1 + mean/2
+	default:
+		t.haste = -math.Log(1-mean) / mean
+	}
+}
+
 // pass lets time go on to a stop, which is earlier than the threads looked ahead to if it was moved.
 func (s *simulator) pass(stop float64, piece int, moved bool) {
 	for response := range s.threads {
@@ -158,7 +179,7 @@ func (s *simulator) pass(stop float64, piece int, moved bool) {
 			t.ahead = min(s.schedule.expected(response, piece, stop), t.limit)
 		}
 		gain := t.ownRate * s.boosts[response] * (t.ahead - t.reached)
-		t.reached, t.expected, t.patience = t.ahead, t.expected+gain, t.patience-gain
+		t.reached, t.expected, t.patience = t.ahead, t.expected+gain, t.patience-gain*t.haste
 	}
 }
 
@@ -173,6 +194,7 @@ func (s *simulator) respond(response int, now float64, piece int) {
 	o.logAmount = s.logAmount(response, piece, s.scores)
 	enters := s.origin + floorTo(int64(now*day), s.space.Tick) + s.space.Tick
 	enters = max(enters, s.live.latest()) // rounding must not put it before the one it follows
+	t.restsUntil = s.days(enters)
 	for range o.rows {
 		size := 1.0
 		if model.Amounts != nil {

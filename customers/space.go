@@ -26,6 +26,8 @@ type space struct {
 	Episodes bool
 	// Receipts marks the responses whose rows minutes apart are the lines of one order. It may be nil.
 	Receipts []bool
+	// Singles marks the responses that come at most once in a tick, as bills do in a log of dates. It may be nil.
+	Singles []bool
 	// BurstLimits are by response; see withoutBursts. Nil means none.
 	BurstLimits []int
 	// Statics names the features that never change for a customer.

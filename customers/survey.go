@@ -23,6 +23,7 @@ type survey struct {
 type typeSurvey struct {
 	Rows               int
 	Echoes             int // rows that come minutes after another of their type
+	Twins              int // rows at the same time as another of their type
 	Positive, Negative sizeSurvey
 	Peaks              sizeSurvey // of each customer's most responses in a day
 }
@@ -63,7 +64,7 @@ func (p surveyPass) Run(_ context.Context, histories []history) (survey, error) 
 		arrivedByStimulus := !p.Words.isResponse(h.Records[0].Kind)
 		s.First, s.Last = min(s.First, arrival), max(s.Last, h.Records[len(h.Records)-1].Time)
 		for i, r := range h.Records {
-			s.count(r, h.Records[max(i-1, 0)])
+			s.count(r, h.Records[:i])
 			if !p.Words.isResponse(r.Kind) {
 				continue
 			}
@@ -86,9 +87,13 @@ func (p surveyPass) Run(_ context.Context, histories []history) (survey, error) 
 	return s, nil
 }
 
-func (s *survey) count(r, before record) {
-	if before.Kind == r.Kind && before.Time < r.Time && r.Time-before.Time < receiptSpan {
-		s.Types[r.Kind].Echoes++
+func (s *survey) count(r record, earlier []record) {
+	if len(earlier) > 0 && earlier[len(earlier)-1].Kind == r.Kind {
+		if gap := r.Time - earlier[len(earlier)-1].Time; gap == 0 {
+			s.Types[r.Kind].Twins++
+		} else if gap < receiptSpan {
+			s.Types[r.Kind].Echoes++
+		}
 	}
 	if s.Resolution > 1 {
 		s.Resolution = greatestCommonDivisor(r.Time, s.Resolution)
@@ -140,6 +145,7 @@ func takeSurvey(ctx context.Context, source shard.Source[[]history], words vocab
 		for kind, t := range part.Types {
 			s.Types[kind].Rows += t.Rows
 			s.Types[kind].Echoes += t.Echoes
+			s.Types[kind].Twins += t.Twins
 			s.Types[kind].Positive.add(t.Positive)
 			s.Types[kind].Negative.add(t.Negative)
 			s.Types[kind].Peaks.add(t.Peaks)
@@ -172,6 +178,18 @@ func (s survey) receipts(responses int) (marked []bool) {
 		marked = append(marked, t.Positive.Count+t.Negative.Count > 0 && echoesOneIn*t.Echoes > t.Rows)
 	}
 	if !slices.Contains(marked, true) {
+		return nil
+	}
+	return marked
+}
+
+// singles marks the responses that hardly ever come twice in a tick. It is nil where ticks are too short for that to matter.
+func (s survey) singles(responses int) (marked []bool) {
+	const twinsOneIn = 100
+	for _, t := range s.Types[:responses] {
+		marked = append(marked, twinsOneIn*t.Twins < t.Rows)
+	}
+	if s.Resolution < hour {
 		return nil
 	}
 	return marked

@@ -13,11 +13,12 @@ import (
 
 // view is a log as a model sees it at the start of a period, with the contacts expected in that period.
 type view struct {
-	log      *events.Parted
-	source   shard.Set[[]history]
-	during   period
-	contacts contactPlan
-	notes    []string
+	log    *events.Parted
+	source shard.Set[[]history]
+	during period
+	// contacts are those expected, and lately those that would go on by default.
+	contacts, lately contactPlan
+	notes            []string
 }
 
 // view checks a request to look ahead. planned may be nil, for contacts that go on as lately.
@@ -45,8 +46,9 @@ func (p *parameters) view(ctx context.Context, data events.Data, from time.Time,
 	}
 	v.notes = slices.Concat(seen.notes("of types that the model does not know"), known.notes, p.settingNotes(v.log, seen.first, v.during))
 	future, contacts := excerpt{}, 0
-	if v.contacts = asLately(seen.first, now); planned == nil && len(p.Space.Words.Stimuli) > 0 {
-		v.notes = append(v.notes, fmt.Sprintf("contacts are taken to go on as lately: each customer's last %s repeat", DurationText(duration(v.contacts.Cycle))))
+	v.lately = asLately(seen, now)
+	if v.contacts = v.lately; planned == nil && len(p.Space.Words.Stimuli) > 0 {
+		v.notes = append(v.notes, v.lately.note(p.Space.Words))
 	} else if planned != nil && planned.Events == 0 {
 		v.contacts = contactPlan{}
 	} else if planned != nil {

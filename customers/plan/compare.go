@@ -36,7 +36,7 @@ type Compared struct {
 // at the first scenario's costs, and sends only its channels.
 func Compare(ctx context.Context, model *customers.Model, data events.Data, scenarios []*Scenario, options Options) (*Comparison, error) {
 	log := data.InParts()
-	if err := checkComparable(scenarios, log); err != nil {
+	if err := checkComparable(ctx, model, scenarios, log); err != nil {
 		return nil, err
 	}
 	causes, err := estimate(ctx, model, log, scenarios...)
@@ -83,15 +83,15 @@ func (c *Comparison) unusedName(name string, index int) string {
 	return name
 }
 
-func checkComparable(scenarios []*Scenario, log *events.Parted) error {
+func checkComparable(ctx context.Context, model *customers.Model, scenarios []*Scenario, log *events.Parted) error {
 	if len(scenarios) == 0 {
 		return errors.New("there is no scenario to compare")
 	}
 	first := scenarios[0]
-	start, err := startOf(first, log)
+	start, err := startOf(ctx, model, first, log)
 	for _, s := range scenarios[1:] {
 		c := checker{s, err}
-		own, _ := startOf(s, log)
+		own, _ := startOf(ctx, model, s, log)
 		same := func(holds bool, key string) {
 			c.require(holds, key, "%s differs from that of the first scenario, so their profits cannot be compared", key)
 		}

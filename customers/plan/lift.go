@@ -68,8 +68,8 @@ type arm struct {
 	contacted          int
 }
 
-// Lift measures the plan from its start up to a day, or to its end. The zero day stands for the day
-// after the log's last event.
+// Lift measures the plan from its start up to a day, or to its end. The zero day stands for the log's
+// end; see [customers.Model.Today].
 func (p *Plan) Lift(ctx context.Context, data events.Data, until time.Time) (*Lift, error) {
 	r, log := &p.stored.Rules, data.InParts()
 	if r.Control == 0 {
@@ -79,10 +79,12 @@ func (p *Plan) Lift(ctx context.Context, data events.Data, until time.Time) (*Li
 	if err != nil {
 		return nil, err
 	}
-	days := min(dayAfter(log).since(r.Start), r.periods()*r.Days)
-	if !until.IsZero() {
-		days = min(days, dateOf(until.In(log.Location)).since(r.Start))
+	if until.IsZero() {
+		if until, err = p.model.Today(ctx, log); err != nil {
+			return nil, err
+		}
 	}
+	days := min(dayAfter(log).since(r.Start), dateOf(until.In(log.Location)).since(r.Start), r.periods()*r.Days)
 	if days <= 0 {
 		return nil, fmt.Errorf("there are no events to measure, as the plan starts on %s", r.Start)
 	}

@@ -5,7 +5,7 @@ package plan
 type Scenario struct {
 	// Name labels the scenario in comparisons. ReadScenario makes it from the file's name.
 	Name string `yaml:"name"`
-	// Start is the first day. The default is the day after the last event.
+	// Start is the first day. The default is the log's end; see [customers.Model.Today].
 	Start   Date `yaml:"start"`
 	Periods int  `yaml:"periods"`
 	// Period is the time between decisions. The default is a week.

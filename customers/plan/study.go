@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -37,11 +35,12 @@ type study struct {
 }
 
 // startOf returns a scenario's first day.
-func startOf(scenario *Scenario, log *events.Parted) (Date, error) {
-	if log.Events == 0 {
-		return "", errors.New("the log has no events")
+func startOf(ctx context.Context, model *customers.Model, scenario *Scenario, log *events.Parted) (Date, error) {
+	if scenario.Start != "" {
+		return scenario.Start, nil
 	}
-	return cmp.Or(scenario.Start, dayAfter(log)), nil
+	today, err := model.Today(ctx, log)
+	return dateOf(today), err
 }
 
 func dayAfter(log *events.Parted) Date {
@@ -60,7 +59,7 @@ func estimate(ctx context.Context, model *customers.Model, log *events.Parted, s
 			return nil, err
 		}
 	}
-	start, err := startOf(scenarios[0], log)
+	start, err := startOf(ctx, model, scenarios[0], log)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +67,7 @@ func estimate(ctx context.Context, model *customers.Model, log *events.Parted, s
 }
 
 func newStudy(ctx context.Context, causes *customers.Causes, log *events.Parted, scenario *Scenario, seed uint64) (*study, error) {
-	start, err := startOf(scenario, log)
+	start, err := startOf(ctx, causes.Model, scenario, log)
 	if err != nil {
 		return nil, err
 	}

@@ -118,7 +118,7 @@ func customersFeaturesCommand() *cobra.Command {
 		return j.emit(result{table: features, notes: features.Notes})
 	})
 	flags.addWindowFlags(command.Flags())
-	command.Flags().Var(&flags.until, "on", "take the features at the start of this day (default: the day after the last event)")
+	command.Flags().Var(&flags.until, "on", "take the features at the start of this day (default: the day after the last event, not counting scheduled contacts)")
 	command.Flags().BoolVar(&options.Mapped, "mapped", false, "give the features as the model sees them, not counts and amounts")
 	command.Flags().BoolVar(&options.Intervals, "intervals", false, "give a row for each stretch of time with constant features, with its length and responses")
 	return command

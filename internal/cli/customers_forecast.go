@@ -17,7 +17,7 @@ type aheadFlags struct {
 }
 
 func (a *aheadFlags) add(command *cobra.Command) {
-	command.Flags().Var(&a.from, "from", "start on this day, knowing only earlier events (default: the day after the last event)")
+	command.Flags().Var(&a.from, "from", "start on this day, knowing only earlier events (default: the day after the last event, not counting scheduled contacts)")
 	command.Flags().Var(&a.horizon, "horizon", "how far to look ahead, such as 26w (required)")
 }
 

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime/debug"
 	"strings"
+	"syscall"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
@@ -69,6 +71,12 @@ func (j *job) limitMemory() (memory int64, restore func()) {
 func (j *job) withinMemory(work func(*job) error) error {
 	if j.site.Address != "" && j.site.WorkDir == "" {
 		return usagef("--temporal needs a --work-dir that the workers share")
+	}
+	// A hang-up must not leave work files behind. But a run on workers outlives it, as does one under nohup.
+	if j.site.Address == "" && !signal.Ignored(syscall.SIGHUP) {
+		var stop func()
+		j.ctx, stop = signal.NotifyContext(j.ctx, syscall.SIGHUP)
+		defer stop()
 	}
 	memory, restore := j.limitMemory()
 	defer restore()

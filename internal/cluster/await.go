@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -92,7 +93,7 @@ func (w *watch) look(ctx context.Context) (ended bool, _ error) {
 			_ = converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &now) // There may be none yet.
 		}
 	}
-	progress.Start(ctx, now.Task, now.Total).Advance(now.Done)
+	progress.Start(ctx, cmp.Or(now.Task, "working"), now.Total).Advance(now.Done)
 	if time.Since(w.moved) > workerPatience {
 		return false, fmt.Errorf("no workers are running; %s", w.startAdvice())
 	}

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -151,10 +152,11 @@ func (s *session) kernelsFor(workers []member) string {
 	return best
 }
 
-// Cancel stops the run of that name, and removes its files.
-func (s Site) Cancel(ctx context.Context, name string) error {
-	if isRun, _ := filepath.Match(runPrefix+strings.Repeat("[0-9a-f]", 16), name); !isRun {
-		return fmt.Errorf("%q is not the name of a run, which starts with %s", name, runPrefix)
+// Cancel stops the run of that name or folder, and removes its files.
+func (s Site) Cancel(ctx context.Context, nameOrFolder string) error {
+	name := regexp.MustCompile(runPrefix + "[0-9a-f]{16}").FindString(filepath.Base(nameOrFolder))
+	if name == "" {
+		return fmt.Errorf("%q is not the name of a run, which is %s and 16 characters", nameOrFolder, runPrefix)
 	}
 	server, err := s.dial(ctx, slog.New(slog.DiscardHandler))
 	if err != nil {

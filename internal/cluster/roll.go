@@ -86,10 +86,11 @@ func (t team) muster(ctx context.Context, server client.Client, site Site) (fit 
 		}
 		others = nil
 		for _, m := range all {
-			if err := t.unfit(m, site.WorkDir); err != nil {
-				others = append(others, err)
-			} else {
+			// Temporal lists a worker for minutes after it has stopped, and a live one polls every minute.
+			if err := t.unfit(m, site.WorkDir); err == nil {
 				fit = append(fit, m)
+			} else if time.Since(m.lastSeen) < 90*time.Second {
+				others = append(others, err)
 			}
 		}
 		switch {

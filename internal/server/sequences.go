@@ -136,7 +136,7 @@ func (m *sequenceModel) next(history []string, top int, limits Limits) (answer, 
 	if err != nil {
 		return answer{}, err
 	}
-	return answer{table: ranked, notes: ranked.Notes}, nil
+	return answer{table: ranked, notes: ranked.Notes}, atMost(limits.Rows, ranked.Len(), "rows in the answer")
 }
 
 func (m *sequenceModel) reach(ctx context.Context, r *predictRequest, limits Limits) (answer, error) {
