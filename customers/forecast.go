@@ -20,7 +20,7 @@ type ForecastOptions struct {
 	From    time.Time
 	Horizon time.Duration
 	// Contacts holds the planned stimuli; an empty log means none. By default each customer's
-	// contacts of the last 13 weeks repeat.
+	// contacts of the last 13 weeks repeat, or for a channel that is newer, those since it began.
 	Contacts events.Data
 	// Discount is the yearly rate for lifetime value. The default is DefaultDiscount.
 	Discount float64

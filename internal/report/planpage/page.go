@@ -13,7 +13,7 @@ import (
 var assumptions = []string{
 	"Profits are simulated from the model's estimates of what contacts cause. Those assume that past contacts were aimed only by what the log shows; " +
 		"a control group measures the truth.",
-	"Only the customers in the log, and revenue up to the end of the last period, are counted. Current practice repeats each customer's contacts of the last 13 weeks.",
+	"Only the customers in the log, and revenue up to the end of the last period, are counted. Current practice repeats each customer's recent contacts.",
 }
 
 // Finding says in a clause what a plan spends and earns.
