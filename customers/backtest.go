@@ -56,7 +56,6 @@ func (t *training) chooseSettings(ctx context.Context) ([]candidate, error) {
 	if err := t.drawSample(ctx); err != nil {
 		return nil, err
 	}
-	defer shard.Cool(ctx)() // The sample needs the memory, and nothing else is read meanwhile.
 	designs, err := buildDesigns(ctx, t.sampled, t.space, t.early)
 	if err != nil {
 		return nil, err

@@ -4,13 +4,18 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/habitcast/habitcast/internal/lasso"
 	"github.com/habitcast/habitcast/internal/progress"
+	"github.com/habitcast/habitcast/internal/shard"
 )
 
 // fitFull chooses settings by forecasting the late period from the early one, and then fits the whole.
 func (t *training) fitFull(ctx context.Context) (*Model, *design, error) {
+	// Histories are read just once more, and the sample and the making of the design need the memory.
+	rewarm := sync.OnceFunc(shard.Cool(ctx))
+	defer rewarm()
 	chosen, err := t.chooseSettings(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -19,6 +24,7 @@ func (t *training) fitFull(ctx context.Context) (*Model, *design, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	rewarm()
 	models, err := t.fitWhole(ctx, designs[0], chosen)
 	if err != nil {
 		return nil, nil, err
